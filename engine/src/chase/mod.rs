@@ -1,0 +1,1 @@
+//! The retail chase camera.

@@ -1,0 +1,68 @@
+//! The names of objects and portals, which outlast any row of the tables.
+
+use framewalk_walk::tables::Identity;
+use framewalk_walk::{BlockId, CellId};
+use slotmap::{Key, KeyData};
+
+slotmap::new_key_type! {
+    /// A moving object. Once that is despawned, the handle is stale for good.
+    pub struct MoverId;
+}
+
+/// An object that a frame can show or a ray can hit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum ObjectId {
+    /// One of a block's own objects.
+    Static {
+        /// The block.
+        block: BlockId,
+        /// Its index in [`BlockDesc::objects`](crate::BlockDesc::objects).
+        index: u32,
+    },
+    /// A mover or an emitter.
+    Mover(MoverId),
+}
+
+impl ObjectId {
+    pub(crate) fn of(identity: Identity) -> Self {
+        match identity {
+            Identity::Static(block, index) => Self::Static { block, index },
+            Identity::Moving(key) => Self::Mover(KeyData::from_ffi(key).into()),
+        }
+    }
+}
+
+impl From<MoverId> for ObjectId {
+    fn from(mover: MoverId) -> Self {
+        Self::Mover(mover)
+    }
+}
+
+impl MoverId {
+    pub(crate) fn key(self) -> u64 {
+        self.data().as_ffi()
+    }
+}
+
+/// A portal, by its owner and its index in the owner's description.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum PortalId {
+    /// One of an interior cell's.
+    Cell {
+        /// The cell.
+        cell: CellId,
+        /// Its index in [`CellDesc::portals`](crate::CellDesc::portals).
+        index: u16,
+    },
+    /// One of a building's.
+    Building {
+        /// The building's block.
+        block: BlockId,
+        /// The building's index in [`BlockDesc::buildings`](crate::BlockDesc::buildings).
+        building: u32,
+        /// Its index in [`BuildingDesc::portals`](crate::BuildingDesc::portals).
+        index: u16,
+    },
+}

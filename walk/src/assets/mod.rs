@@ -1,0 +1,17 @@
+//! Textures, materials and meshes: immutable values that any thread can make and any block can share,
+//! and the table that gives them dense ids while a world uses them.
+
+mod ladder;
+mod material;
+mod mesh;
+mod store;
+mod table;
+mod texture;
+
+pub use ladder::{Billboard, Level};
+pub use material::{Blend, Material, MaterialDesc, Queue, Route, Wrap};
+pub(crate) use mesh::Geometry;
+pub use mesh::{HostMesh, Mesh, MeshDesc, Subset, SubsetDesc, Vertex};
+pub(crate) use store::{next_serial, put};
+pub use table::{Assets, LevelRow, Look};
+pub use texture::{MAX_TEXTURE_SIDE, MipLevel, Texture};

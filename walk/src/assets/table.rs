@@ -1,0 +1,184 @@
+//! The meshes, materials and textures that a world holds, by dense id.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
+use super::mesh::Ladder;
+use super::store::{Shared, Store, put};
+use super::{Billboard, Material, Mesh, Route, Texture};
+use crate::{LadderId, MaterialId, MeshId, Sphere, TextureId};
+
+/// A [`Mesh`] resolved to ids.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Look {
+    /// The [nearest](Mesh::nearest) mesh, which is what is drawn when there is no ladder.
+    pub mesh: MeshId,
+    /// The degrade ladder.
+    pub ladder: Option<LadderId>,
+}
+
+/// A [`Level`](super::Level) resolved to ids.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LevelRow {
+    /// What is drawn, or nothing.
+    pub mesh: Option<MeshId>,
+    /// How it turns to the eye.
+    pub billboard: Billboard,
+    /// Its `min`, `ideal` and `max`, in metres.
+    pub limits: [f32; 3],
+}
+
+/// The assets in use. Each enters with its first user and leaves with its last.
+/// The public columns keep stale values in free rows.
+#[derive(Default)]
+pub struct Assets {
+    pub(crate) meshes: Store<Mesh>,
+    pub(crate) materials: Store<Material>,
+    pub(crate) textures: Store<Texture>,
+    ladders: Store<Arc<Ladder>>,
+    /// By [`MeshId`]: its drawing sphere.
+    pub spheres: Vec<Sphere>,
+    /// By [`MeshId`], then by subset: its route on a solid part and on a fading one.
+    pub routes: Vec<SmallVec<[[Route; 2]; 4]>>,
+    /// By [`MeshId`]: whether the host draws it.
+    pub host_drawn: Vec<bool>,
+    /// By [`MeshId`]: the ids of [`Mesh::materials`].
+    pub mesh_materials: Vec<Box<[MaterialId]>>,
+    /// By [`MaterialId`]: its texture.
+    pub material_textures: Vec<Option<TextureId>>,
+    /// By [`LadderId`]: its levels, at least one.
+    pub levels: Vec<Box<[LevelRow]>>,
+}
+
+impl Assets {
+    /// The mesh with this id, without any ladder.
+    pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
+        self.meshes.get(id.index())
+    }
+
+    /// The material with this id.
+    pub fn material(&self, id: MaterialId) -> Option<&Material> {
+        self.materials.get(id.index())
+    }
+
+    /// The texture with this id.
+    pub fn texture(&self, id: TextureId) -> Option<&Texture> {
+        self.textures.get(id.index())
+    }
+
+    /// The memory that the meshes and textures take, in bytes.
+    pub fn bytes(&self) -> usize {
+        self.meshes.values().map(Mesh::bytes).sum::<usize>()
+            + self.textures.values().map(Texture::bytes).sum::<usize>()
+    }
+
+    /// How much [`bytes`](Self::bytes) would grow if `meshes` were retained.
+    pub fn bytes_lacking<'a>(&self, meshes: impl Iterator<Item = &'a Mesh>) -> usize {
+        let mut seen = HashSet::new();
+        let mut bytes = 0;
+        let with_levels = |mesh: &'a Mesh| {
+            mesh.levels().iter().filter_map(|level| level.mesh.as_ref()).chain([mesh.nearest()])
+        };
+        for mesh in meshes.flat_map(with_levels).filter(|mesh| self.meshes.row_of(mesh).is_none()) {
+            if seen.insert(mesh.address()) {
+                let textures = mesh.materials().iter().filter_map(|material| material.texture.as_ref());
+                let lacking = textures.filter(|texture| {
+                    self.textures.row_of(texture).is_none() && seen.insert(texture.address())
+                });
+                bytes += mesh.bytes() + lacking.map(Texture::bytes).sum::<usize>();
+            }
+        }
+        bytes
+    }
+
+    /// Counts a user of a mesh and its ladder.
+    pub fn retain(&mut self, mesh: &Mesh) -> Look {
+        Look {
+            mesh: self.retain_geometry(mesh.nearest()),
+            ladder: mesh.ladder.as_ref().map(|ladder| self.retain_ladder(ladder)),
+        }
+    }
+
+    /// Undoes one [`retain`](Self::retain).
+    pub fn release(&mut self, look: Look) {
+        self.release_geometry(look.mesh);
+        if let Some(ladder) = look.ladder.filter(|ladder| self.ladders.release(ladder.0)) {
+            for mesh in std::mem::take(&mut self.levels[ladder.index()]).iter().filter_map(|level| level.mesh)
+            {
+                self.release_geometry(mesh);
+            }
+        }
+    }
+
+    fn retain_ladder(&mut self, ladder: &Arc<Ladder>) -> LadderId {
+        let (row, new) = self.ladders.retain(ladder);
+        if new {
+            let levels = ladder.levels.iter().map(|level| LevelRow {
+                mesh: level.mesh.as_ref().map(|mesh| self.retain_geometry(mesh)),
+                billboard: level.billboard,
+                limits: [level.min, level.ideal, level.max],
+            });
+            let levels = levels.collect();
+            put(&mut self.levels, row, levels);
+        }
+        LadderId(row)
+    }
+
+    /// Counts a user of a mesh's own triangles, whatever its ladder.
+    pub(crate) fn retain_geometry(&mut self, mesh: &Mesh) -> MeshId {
+        let (row, new) = self.meshes.retain(&mesh.without_ladder());
+        if new {
+            let materials = mesh.materials().iter().map(|material| self.retain_material(material)).collect();
+            let surfaces =
+                mesh.subsets().iter().map(|subset| &mesh.materials()[usize::from(subset.layers[0])]);
+            put(
+                &mut self.routes,
+                row,
+                surfaces.map(|surface| [false, true].map(|fading| Route::of(surface, fading))).collect(),
+            );
+            put(&mut self.mesh_materials, row, materials);
+            put(&mut self.spheres, row, mesh.sphere());
+            put(&mut self.host_drawn, row, mesh.host().is_some());
+        }
+        MeshId(row)
+    }
+
+    fn release_geometry(&mut self, id: MeshId) {
+        if self.meshes.release(id.0) {
+            for material in std::mem::take(&mut self.mesh_materials[id.index()]) {
+                self.release_material(material);
+            }
+        }
+    }
+
+    /// Counts a user of a material.
+    pub fn retain_material(&mut self, material: &Material) -> MaterialId {
+        let (row, new) = self.materials.retain(material);
+        if new {
+            let texture = material.texture.as_ref().map(|texture| self.retain_texture(texture));
+            put(&mut self.material_textures, row, texture);
+        }
+        MaterialId(row)
+    }
+
+    /// Undoes one [`retain_material`](Self::retain_material).
+    pub fn release_material(&mut self, id: MaterialId) {
+        if self.materials.release(id.0)
+            && let Some(texture) = self.material_textures[id.index()]
+        {
+            self.release_texture(texture);
+        }
+    }
+
+    /// Counts a user of a texture.
+    pub fn retain_texture(&mut self, texture: &Texture) -> TextureId {
+        TextureId(self.textures.retain(texture).0)
+    }
+
+    /// Undoes one [`retain_texture`](Self::retain_texture).
+    pub fn release_texture(&mut self, id: TextureId) {
+        self.textures.release(id.0);
+    }
+}

@@ -1,0 +1,155 @@
+//! The block builder.
+
+use std::fmt;
+
+use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
+use crate::invalid::checked_transform;
+use crate::{BlockId, Invalid, Mesh, PointLight, Span, require};
+
+/// The most parts, shells included, that one block has.
+const MAX_PARTS: usize = 1 << 22;
+
+/// A validated block with its tables made, ready to enter a world. Building is the slow step and can be
+/// done on any thread.
+#[derive(Clone)]
+pub struct BuiltBlock {
+    pub(crate) id: BlockId,
+    #[doc(hidden)]
+    pub terrain: Option<Terrain>,
+    #[doc(hidden)]
+    pub cells: Cells,
+    #[doc(hidden)]
+    pub portals: Portals,
+    /// In the order described.
+    #[doc(hidden)]
+    pub buildings: Vec<Building>,
+    /// The buildings' indices, by landcell and then in order.
+    pub(crate) building_order: Vec<u32>,
+    /// By landcell: its rows of `building_order`.
+    pub(crate) landcell_buildings: Box<[Span; 64]>,
+    /// In order of landcell.
+    pub(crate) doorways: Vec<Doorway>,
+    #[doc(hidden)]
+    pub objects: Vec<ObjectDesc>,
+    #[doc(hidden)]
+    pub lights: Vec<PointLight>,
+}
+
+impl BlockDesc {
+    /// Validates the block and makes its tables.
+    ///
+    /// # Errors
+    /// At the first item that is malformed, refers to nothing, or is past a limit.
+    pub fn build(self) -> Result<BuiltBlock, Invalid> {
+        let item = format!("block {}", self.id);
+        require!(BlockId::at(self.id.xy()).is_some(), item, "is off the map; x and y run from 00 to FE");
+        let parts = self.cells.len()
+            + self.buildings.len()
+            + self.objects.iter().map(|object| object.model.parts.len().max(1)).sum::<usize>();
+        require!(
+            parts <= MAX_PARTS,
+            item,
+            "has {parts} parts; spread them over blocks of at most {MAX_PARTS}"
+        );
+        self.build_tables().map_err(|fault| fault.within(item))
+    }
+
+    fn build_tables(self) -> Result<BuiltBlock, Invalid> {
+        let id = self.id;
+        let terrain = self.terrain.map(|terrain| Terrain::build(terrain, id)).transpose()?;
+        let mut portals = Portals::default();
+        let cells = Cells::build(self.cells, &mut portals)?;
+        let buildings =
+            each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
+        portals.close_counterparts();
+        let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
+        let lights = each("light", self.lights, PointLight::checked)?;
+
+        let mut building_order: Vec<u32> = (0..buildings.len() as u32).collect();
+        let landcell_of = |&building: &u32| usize::from(buildings[building as usize].landcell);
+        building_order.sort_by_key(landcell_of);
+        let before = |landcell| building_order.partition_point(|building| landcell_of(building) < landcell);
+        let landcell_buildings =
+            Box::new(std::array::from_fn(|landcell| Span::new(before(landcell), before(landcell + 1))));
+        let mut doorways = Vec::new();
+        for (number, building) in (0..).zip(&buildings) {
+            building.list_doorways(number, id, &portals, &mut doorways);
+        }
+        doorways.sort_by_key(|doorway| doorway.landcell.0.to_array());
+        Ok(BuiltBlock {
+            id,
+            terrain,
+            cells,
+            portals,
+            buildings,
+            building_order,
+            landcell_buildings,
+            doorways,
+            objects,
+            lights,
+        })
+    }
+}
+
+/// Converts each item, naming one that fails by `kind` and its index.
+fn each<T, U>(
+    kind: &str,
+    items: Vec<T>,
+    mut convert: impl FnMut(T) -> Result<U, Invalid>,
+) -> Result<Vec<U>, Invalid> {
+    let numbered = items.into_iter().enumerate();
+    numbered
+        .map(|(number, item)| convert(item).map_err(|fault| fault.within(format_args!("{kind} {number}"))))
+        .collect()
+}
+
+fn checked_object(object: ObjectDesc, cells: &Cells) -> Result<ObjectDesc, Invalid> {
+    if let Some(number) = object.cell {
+        require!(
+            cells.index_of(number).is_some(),
+            "cell",
+            "the block has no cell {number:04X}; name one that it has, or none for outdoors"
+        );
+    }
+    Ok(ObjectDesc {
+        model: checked_model(object.model)?,
+        transform: checked_transform(object.transform)?,
+        cell: object.cell,
+    })
+}
+
+impl BuiltBlock {
+    /// Its square of the map.
+    #[inline]
+    pub fn id(&self) -> BlockId {
+        self.id
+    }
+
+    /// Whether it has terrain, buildings or outdoor objects.
+    pub fn has_outdoors(&self) -> bool {
+        self.terrain.is_some()
+            || !self.buildings.is_empty()
+            || self.objects.iter().any(|object| object.cell.is_none())
+    }
+
+    /// The mesh of each of its parts, shells and terrain.
+    pub fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+        let shells =
+            self.cells.shell.iter().flatten().chain(self.buildings.iter().map(|building| &building.shell));
+        let parts = self.objects.iter().flat_map(|object| &object.model.parts).map(|part| &part.mesh);
+        self.terrain.iter().map(|terrain| &terrain.mesh).chain(shells).chain(parts)
+    }
+
+    /// The indices of the buildings that are drawn at a landcell's turn, in order.
+    #[doc(hidden)]
+    #[inline]
+    pub fn buildings_in(&self, landcell: usize) -> &[u32] {
+        &self.building_order[self.landcell_buildings[landcell].range()]
+    }
+}
+
+impl fmt::Debug for BuiltBlock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "BuiltBlock({})", self.id)
+    }
+}

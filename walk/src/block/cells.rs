@@ -1,0 +1,174 @@
+//! The table of a block's interior cells.
+
+use fixedbitset::FixedBitSet;
+use glam::Vec3;
+
+use super::{CellDesc, Portals, Target, Volume};
+use crate::invalid::checked_transform;
+use crate::{CellId, CellIndex, Invalid, Mesh, PortalIndex, Span, Sphere, Transform, require};
+
+/// The cells that a flood may enter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stab {
+    /// Every cell that a chain of portals leads to.
+    Chained,
+    /// These, in ascending order and each once.
+    Listed(Box<[CellIndex]>),
+}
+
+impl Stab {
+    /// Whether it holds a cell that a chain of portals is known to lead to.
+    #[inline]
+    pub fn admits(&self, cell: CellIndex) -> bool {
+        match self {
+            Self::Chained => true,
+            Self::Listed(cells) => cells.binary_search(&cell).is_ok(),
+        }
+    }
+}
+
+/// Columns by [`CellIndex`], in ascending order of number.
+#[derive(Clone, Debug, Default)]
+pub struct Cells {
+    /// Its number in the block.
+    pub number: Vec<u16>,
+    /// Where its space sits in the block's.
+    pub transform: Vec<Transform>,
+    /// Its shell, in its own space.
+    pub shell: Vec<Option<Mesh>>,
+    /// Its rows of the portal table.
+    pub portals: Vec<Span>,
+    /// Its stab list.
+    pub stab: Vec<Stab>,
+    /// Whether the landscape is kept while the eye is in it.
+    pub seen_outside: Vec<bool>,
+    /// The space it takes up.
+    pub volume: Vec<Volume>,
+    /// A sphere round its shell and portals, in the block's space.
+    pub sphere: Vec<Sphere>,
+}
+
+impl Cells {
+    /// Every row.
+    pub fn indices(&self) -> impl Iterator<Item = CellIndex> + use<> {
+        (0..self.number.len() as u32).map(CellIndex)
+    }
+
+    /// The row of the cell with this number.
+    pub fn index_of(&self, number: u16) -> Option<CellIndex> {
+        self.number.binary_search(&number).ok().map(|row| CellIndex(row as u32))
+    }
+
+    /// A cell's portals.
+    #[inline]
+    pub fn portals_of(&self, cell: CellIndex) -> impl Iterator<Item = PortalIndex> + Clone + use<> {
+        self.portals[cell.index()].rows().map(PortalIndex)
+    }
+
+    /// Whether a cell contains a point in the block's space. One without portals contains nothing.
+    // CEnvCell::point_in_cell
+    pub fn contains(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
+        let row = cell.index();
+        let point = self.transform[row].to_local(point);
+        !self.portals[row].is_empty()
+            && self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
+    }
+
+    /// Marks `seed` and every cell that a chain of portals leads to from it. `pending` is scratch.
+    pub fn mark_chained(
+        &self,
+        portals: &Portals,
+        seed: CellIndex,
+        marks: &mut FixedBitSet,
+        pending: &mut Vec<CellIndex>,
+    ) {
+        marks.clear();
+        marks.grow(self.number.len());
+        marks.insert(seed.index());
+        pending.push(seed);
+        while let Some(cell) = pending.pop() {
+            for link in &portals.link[self.portals[cell.index()].range()] {
+                if let Target::Cell(next) = link.to
+                    && !marks.put(next.index())
+                {
+                    pending.push(next);
+                }
+            }
+        }
+    }
+
+    /// The stab list with these cell numbers, less those that the block lacks.
+    pub(super) fn stab_of(&self, visible: Option<&Vec<u16>>) -> Stab {
+        let Some(numbers) = visible else { return Stab::Chained };
+        let mut cells: Vec<_> = numbers.iter().filter_map(|&number| self.index_of(number)).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        Stab::Listed(cells.into())
+    }
+
+    /// The cell table, with the cells' portals appended to `portals`.
+    pub(super) fn build(mut descs: Vec<CellDesc>, portals: &mut Portals) -> Result<Self, Invalid> {
+        descs.sort_by_key(|desc| desc.number);
+        let mut cells = Self { number: descs.iter().map(|desc| desc.number).collect(), ..Self::default() };
+        for (row, desc) in descs.iter().enumerate() {
+            let item = format_args!("cell {:04X}", desc.number);
+            require!(
+                CellId::INTERIOR_NUMBERS.contains(&desc.number),
+                item,
+                "is not an interior number; use 0100 to FFFD"
+            );
+            require!(
+                cells.number.get(row + 1) != Some(&desc.number),
+                item,
+                "is described twice; give each cell its own number"
+            );
+            cells.push(desc, portals).map_err(|fault| fault.within(item))?;
+        }
+        for (cell, desc) in cells.indices().zip(&descs) {
+            portals.match_backs(cells.portals[cell.index()], &desc.portals, Target::Cell(cell), &cells);
+        }
+        let leads_outside = cells.leading_outside(portals);
+        cells.seen_outside = descs
+            .iter()
+            .zip(leads_outside)
+            .map(|(desc, default)| desc.seen_outside.unwrap_or(default))
+            .collect();
+        Ok(cells)
+    }
+
+    fn push(&mut self, desc: &CellDesc, portals: &mut Portals) -> Result<(), Invalid> {
+        let transform = checked_transform(desc.transform)?;
+        let rows = portals.push(&desc.portals, transform, self)?;
+        let shell_corners = desc.shell.iter().flat_map(|shell| shell.bounds().corners());
+        let outline =
+            shell_corners.chain(desc.portals.iter().flat_map(|portal| portal.polygon.iter().copied()));
+        self.volume.push(Volume::of_cell(desc, outline.clone(), portals, rows)?);
+        self.sphere.push(Sphere::around(outline).placed(transform, Vec3::ONE));
+        self.stab.push(self.stab_of(desc.visible.as_ref()));
+        self.transform.push(transform);
+        self.shell.push(desc.shell.clone());
+        self.portals.push(rows);
+        Ok(())
+    }
+
+    /// For each cell, whether it or a cell that a chain of portals leads to has an exit.
+    fn leading_outside(&self, portals: &Portals) -> Vec<bool> {
+        let mut entered_from = vec![Vec::new(); self.number.len()];
+        let mut pending = Vec::new();
+        for (row, rows) in self.portals.iter().enumerate() {
+            for link in &portals.link[rows.range()] {
+                match link.to {
+                    Target::Cell(to) => entered_from[to.index()].push(row),
+                    Target::Outside => pending.push(row),
+                    Target::Missing(_) => {}
+                }
+            }
+        }
+        let mut leads = vec![false; self.number.len()];
+        while let Some(row) = pending.pop() {
+            leads[row] = true;
+            pending.append(&mut entered_from[row]);
+        }
+        leads
+    }
+}

@@ -1,0 +1,19 @@
+//! One block's tables, and the validating builder that every source goes through.
+
+mod build;
+mod buildings;
+mod cells;
+mod desc;
+mod model;
+mod portals;
+pub mod terrain;
+mod volume;
+
+pub use build::BuiltBlock;
+pub use buildings::{Building, Doorway};
+pub use cells::{Cells, Stab};
+pub use desc::*;
+pub use model::{check_part, checked_model};
+pub use portals::{Link, Portals, Target};
+pub use terrain::Terrain;
+pub use volume::Volume;

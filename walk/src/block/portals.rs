@@ -1,0 +1,199 @@
+//! The portal table of a block: its cells' portals, then its buildings'.
+
+use glam::Vec3;
+
+use super::{BackPortal, Cells, Destination, PortalDesc};
+use crate::geometry::{STANDING_MARGIN, edges, within_edges};
+use crate::invalid::check_point;
+use crate::{CellId, CellIndex, Invalid, Plane, PortalIndex, Side, Span, Transform, require};
+
+/// The most portals that one cell or building has.
+const MAX_PORTALS: usize = 1024;
+/// How far a point of a portal may be off its plane or outside an edge, in metres. Level compilers round.
+const SHAPE_TOLERANCE: f32 = 0.02;
+
+/// Where a portal leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// To a cell of this block.
+    Cell(CellIndex),
+    /// To the landscape.
+    Outside,
+    /// To a cell that the block lacks, which has this number.
+    Missing(u16),
+}
+
+/// What the flood asks of a portal besides its geometry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Link {
+    /// Where it leads.
+    pub to: Target,
+    /// Its counterpart among the portals of `to`.
+    pub back: Option<PortalIndex>,
+    /// The side that one looks through it from.
+    pub side: Side,
+    /// Whether both describe the same opening.
+    pub exact: bool,
+    /// Whether it gets no depth panel.
+    pub boundary: bool,
+    /// Whether it is shut: it passes no view and draws no panel.
+    pub closed: bool,
+}
+
+/// Columns by [`PortalIndex`].
+#[derive(Clone, Debug, Default)]
+pub struct Portals {
+    /// Its plane in its owner's space, by its winding and whatever its side.
+    pub plane: Vec<Plane>,
+    /// Its link.
+    pub link: Vec<Link>,
+    /// Its rows of `local_points` and `points`.
+    pub polygon: Vec<Span>,
+    /// Every polygon, in its owner's space.
+    pub local_points: Vec<Vec3>,
+    /// Every polygon, in the block's space.
+    pub points: Vec<Vec3>,
+}
+
+impl Portals {
+    /// A portal's polygon in its owner's space.
+    #[inline]
+    pub fn local_polygon(&self, portal: PortalIndex) -> &[Vec3] {
+        &self.local_points[self.polygon[portal.index()].range()]
+    }
+
+    /// A portal's polygon in the block's space.
+    #[inline]
+    pub fn placed_polygon(&self, portal: PortalIndex) -> &[Vec3] {
+        &self.points[self.polygon[portal.index()].range()]
+    }
+
+    /// A portal's plane in its owner's space, facing the side that one looks through it from.
+    #[inline]
+    pub fn facing_plane(&self, portal: PortalIndex) -> Plane {
+        self.link[portal.index()].side.of(self.plane[portal.index()])
+    }
+
+    /// Whether a point in the owner's space is straight before or behind the opening.
+    pub fn is_at_opening(&self, portal: PortalIndex, point: Vec3) -> bool {
+        within_edges(self.local_polygon(portal), self.plane[portal.index()].normal, point, STANDING_MARGIN)
+    }
+
+    /// Whether a point in the owner's space stands in the portal.
+    #[inline]
+    pub fn is_stood_in(&self, portal: PortalIndex, point: Vec3) -> bool {
+        self.plane[portal.index()].distance(point).abs() <= STANDING_MARGIN
+            && self.is_at_opening(portal, point)
+    }
+
+    /// Closes or opens a portal, with every portal that shares its opening.
+    pub fn set_closed(&mut self, portal: PortalIndex, closed: bool) {
+        let back = self.link[portal.index()].back;
+        for (row, link) in (0..).map(PortalIndex).zip(&mut self.link) {
+            if row == portal || Some(row) == back || link.back == Some(portal) {
+                link.closed = closed;
+            }
+        }
+    }
+
+    /// Appends the portals of one owner, without their counterparts.
+    pub(super) fn push(
+        &mut self,
+        descs: &[PortalDesc],
+        owner: Transform,
+        cells: &Cells,
+    ) -> Result<Span, Invalid> {
+        require!(
+            descs.len() <= MAX_PORTALS,
+            "portals",
+            "there are {}; split the room so that it has at most {MAX_PORTALS}",
+            descs.len()
+        );
+        let start = self.link.len();
+        for (number, desc) in descs.iter().enumerate() {
+            self.plane
+                .push(desc.checked_plane().map_err(|fault| fault.within(format_args!("portal {number}")))?);
+            self.polygon.push(Span::append(&mut self.local_points, desc.polygon.iter().copied()));
+            self.points.extend(desc.polygon.iter().map(|&point| owner.apply(point)));
+            let to = match desc.to {
+                Destination::Outside => Target::Outside,
+                Destination::Cell(number) => {
+                    cells.index_of(number).map_or(Target::Missing(number), Target::Cell)
+                }
+            };
+            let (side, exact, boundary, closed) = (desc.side, !desc.inexact, desc.boundary, desc.closed);
+            self.link.push(Link { to, back: None, side, exact, boundary, closed });
+        }
+        Ok(Span::new(start, self.link.len()))
+    }
+
+    /// Finds the counterparts of one owner's portals, among those that lead to `owner`.
+    pub(super) fn match_backs(&mut self, rows: Span, descs: &[PortalDesc], owner: Target, cells: &Cells) {
+        for (portal, desc) in rows.rows().map(PortalIndex).zip(descs) {
+            let Target::Cell(to) = self.link[portal.index()].to else { continue };
+            let mut theirs = cells.portals[to.index()].rows().map(PortalIndex);
+            self.link[portal.index()].back = match desc.back {
+                BackPortal::None => None,
+                BackPortal::Index(index) => theirs.nth(index.into()),
+                BackPortal::Nearest => {
+                    let middle = mean(self.placed_polygon(portal));
+                    let gap = |other: PortalIndex| mean(self.placed_polygon(other)).distance_squared(middle);
+                    theirs
+                        .filter(|other| self.link[other.index()].to == owner)
+                        .min_by(|&a, &b| gap(a).total_cmp(&gap(b)))
+                }
+            };
+        }
+    }
+
+    /// Closes the counterparts of the portals that were described as closed.
+    pub(super) fn close_counterparts(&mut self) {
+        let pairs: Vec<_> =
+            self.link.iter().enumerate().filter_map(|(row, link)| Some([row, link.back?.index()])).collect();
+        for pair in pairs {
+            let closed = pair.iter().any(|&row| self.link[row].closed);
+            pair.into_iter().for_each(|row| self.link[row].closed = closed);
+        }
+    }
+}
+
+pub(super) fn mean(polygon: &[Vec3]) -> Vec3 {
+    polygon.iter().sum::<Vec3>() / polygon.len() as f32
+}
+
+impl PortalDesc {
+    /// Its plane, as the block builder finds it.
+    ///
+    /// # Errors
+    /// If it has too few or too many points or no area, is bent or concave by over 2 cm, or leads to a
+    /// number that no interior cell can have.
+    pub fn checked_plane(&self) -> Result<Plane, Invalid> {
+        if let Destination::Cell(number) = self.to {
+            require!(
+                CellId::INTERIOR_NUMBERS.contains(&number),
+                "destination",
+                "{number:04X} is no interior cell; use 0100 to FFFD, or outside"
+            );
+        }
+        let points = &self.polygon;
+        require!((3..=32).contains(&points.len()), "polygon", "has {} points; give it 3 to 32", points.len());
+        points.iter().try_for_each(|&point| check_point(point, "polygon"))?;
+        let plane = Plane::of_polygon(points).ok_or_else(|| {
+            Invalid::new("polygon", "has no area; list its corners in order round the opening")
+        })?;
+        let bend = points.iter().map(|&point| plane.distance(point).abs()).fold(0.0, f32::max);
+        require!(
+            bend <= SHAPE_TOLERANCE,
+            "polygon",
+            "is bent: a point is {bend:.3} m off its plane; flatten it, or split it in two"
+        );
+        // An edge shorter than the tolerance has no direction to speak of.
+        let mut sides = edges(points).filter(|(from, to)| from.distance(*to) > SHAPE_TOLERANCE);
+        let convex = sides.all(|(from, to)| {
+            let inward = plane.normal.cross(to - from).normalize_or_zero();
+            points.iter().all(|&point| inward.dot(point - from) >= -SHAPE_TOLERANCE)
+        });
+        require!(convex, "polygon", "is concave or crosses itself; split it into convex portals");
+        Ok(plane)
+    }
+}

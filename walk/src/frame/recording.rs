@@ -1,0 +1,57 @@
+//! All that a walk writes down.
+
+use fixedbitset::FixedBitSet;
+
+use super::{Command, PanelVertex, Pose, TraceEvent, Viewpoint};
+use crate::{CellId, Tables};
+
+/// The result of a walk: a pure function of the tables and the camera.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Recording {
+    /// The camera.
+    pub viewpoint: Viewpoint,
+    /// The cell that the frame started in. `None` if it is empty, off the map, or drew every cell in the frustum.
+    pub root: Option<CellId>,
+    /// Whether the eye was in no cell of a world without outdoors, so that every cell in the frustum was drawn.
+    pub unrooted: bool,
+    /// Whether a flood reached [`MAX_FLOOD_VIEWS`](crate::MAX_FLOOD_VIEWS).
+    pub view_limit_reached: bool,
+    /// What to draw, in order.
+    pub commands: Vec<Command>,
+    /// One for each submission of a mover, a turned billboard or a sky part, in order.
+    pub poses: Vec<Pose>,
+    /// The corners of the punches and seals, in order.
+    pub panel_vertices: Vec<PanelVertex>,
+    /// By [`BlockSlot`](crate::BlockSlot): a bit for each landcell in view, all of them at reduced detail.
+    pub visible_landcells: Vec<u64>,
+    /// By [`Block::first_cell`](crate::tables::Block::first_cell) plus row: the cells on any drawn cell list.
+    pub visible_cells: FixedBitSet,
+    /// By [`ObjectIndex`](crate::ObjectIndex): the objects of which a part was submitted.
+    pub visible_objects: FixedBitSet,
+    /// The walk's decisions, if it was asked for them.
+    pub trace: Vec<TraceEvent>,
+    /// [`Tables::last_removal`] at the time. While that is unchanged, the ids here still hold.
+    pub last_removal: u64,
+}
+
+impl Recording {
+    /// Empties it for a new walk over `tables`, keeping its memory.
+    pub fn begin(&mut self, tables: &Tables, viewpoint: Viewpoint) {
+        (self.viewpoint, self.last_removal) = (viewpoint, tables.last_removal());
+        (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
+        self.commands.clear();
+        self.poses.clear();
+        self.panel_vertices.clear();
+        self.trace.clear();
+        self.visible_landcells.clear();
+        self.visible_landcells.resize(tables.blocks.slot_count(), 0);
+        reset(&mut self.visible_cells, tables.blocks.cell_row_count());
+        reset(&mut self.visible_objects, tables.objects.row_count());
+    }
+}
+
+/// Clears a set, and makes room in it for `bits`.
+pub(crate) fn reset(set: &mut FixedBitSet, bits: usize) {
+    set.clear();
+    set.grow(bits);
+}

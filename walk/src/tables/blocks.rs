@@ -1,0 +1,266 @@
+//! The blocks that are present, by slot and by place on the map.
+
+use glam::{IVec2, Vec3, ivec2};
+
+use super::PartList;
+use super::rows::Rows;
+use crate::assets::{next_serial, put};
+use crate::{Aabb, BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, ObjectIndex, PartId, Span};
+
+const NO_SLOT: u16 = u16::MAX;
+
+/// One of a block's part lists: those of its 64 landcells, then those of its interior cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ListId {
+    /// The block.
+    pub block: BlockId,
+    /// The row of [`Block::lists`].
+    pub row: u32,
+}
+
+/// A block in a world: what was built, and the rows that it was given.
+pub struct Block {
+    /// Its own tables.
+    pub built: BuiltBlock,
+    /// Its row of the block table.
+    pub slot: BlockSlot,
+    /// Its parts: the terrain, each cell's shell, each building's shell, then its objects' parts.
+    pub parts: Span,
+    /// Where its cells start in the sets of visible cells.
+    pub first_cell: u32,
+    /// Its static objects, in order.
+    pub objects: Vec<ObjectIndex>,
+    /// The parts that each landcell lists, then each interior cell.
+    pub lists: Vec<PartList>,
+    /// A bit for each landcell that has a building or lists a part.
+    pub busy_landcells: u64,
+    /// How many parts its landcells list in all.
+    pub outdoor_entries: usize,
+    /// Tells it from every block before it.
+    pub(super) serial: u64,
+    /// A box round its cells, if they all have one.
+    cell_bounds: Option<Aabb>,
+    has_outdoors: bool,
+}
+
+impl Block {
+    /// Its square of the map.
+    #[inline]
+    pub fn id(&self) -> BlockId {
+        self.built.id
+    }
+
+    /// The id of one of its interior cells.
+    #[inline]
+    pub fn cell_id(&self, cell: CellIndex) -> CellId {
+        self.id().cell(self.built.cells.number[cell.index()])
+    }
+
+    /// The part that its terrain is drawn as. Without terrain it has no look.
+    #[inline]
+    pub fn terrain_part(&self) -> PartId {
+        PartId(self.parts.start)
+    }
+
+    /// The part that a cell's shell is drawn as. Without a shell it has no look.
+    #[inline]
+    pub fn shell_part(&self, cell: CellIndex) -> PartId {
+        PartId(self.parts.start + 1 + cell.0)
+    }
+
+    /// The part that a building's shell is drawn as.
+    #[inline]
+    pub fn building_part(&self, building: u32) -> PartId {
+        PartId(self.parts.start + 1 + self.built.cells.number.len() as u32 + building)
+    }
+
+    /// The parts that an interior cell lists.
+    #[inline]
+    pub fn interior_list(&self, cell: CellIndex) -> &PartList {
+        &self.lists[64 + cell.index()]
+    }
+
+    /// The id of the cell that has one of its lists.
+    pub fn cell_of_list(&self, row: u32) -> CellId {
+        row.checked_sub(64).map_or(self.id().cell(row as u16 + 1), |cell| self.cell_id(CellIndex(cell)))
+    }
+
+    /// Its lowest-numbered cell that contains a point in its space.
+    pub fn cell_at(&self, point: Vec3) -> Option<CellIndex> {
+        let cells = &self.built.cells;
+        if self.cell_bounds.is_some_and(|bounds| !bounds.meets(Aabb { min: point, max: point }, NEAR_A_CELL))
+        {
+            return None;
+        }
+        let is_near = |row: usize| {
+            let sphere = cells.sphere[row];
+            sphere.center.distance_squared(point) <= (sphere.radius + NEAR_A_CELL).powi(2)
+                || cells.volume[row].bounds.is_none()
+        };
+        cells
+            .indices()
+            .find(|&cell| is_near(cell.index()) && cells.contains(cell, &self.built.portals, point))
+    }
+
+    /// Changes one of its lists, and keeps the summaries true.
+    pub(super) fn edit_list(&mut self, row: u32, edit: impl FnOnce(&mut PartList)) {
+        let list = &mut self.lists[row as usize];
+        let before = list.len();
+        edit(list);
+        if row < 64 {
+            self.outdoor_entries = self.outdoor_entries + list.len() - before;
+            let busy = !list.is_empty() || !self.built.buildings_in(row as usize).is_empty();
+            self.busy_landcells = self.busy_landcells & !(1 << row) | u64::from(busy) << row;
+        }
+    }
+}
+
+/// How near a cell's bounds a point must be for the exact test to be run, in metres.
+const NEAR_A_CELL: f32 = 0.1;
+
+/// The block table.
+pub struct Blocks {
+    /// By `0xXXYY`: the block's slot.
+    map: Box<[u16]>,
+    rows: Vec<Option<Box<Block>>>,
+    free: Vec<BlockSlot>,
+    cell_rows: Rows,
+    /// By slot: the heights between which its land counts as in view, in metres.
+    pub z_range: Vec<[f32; 2]>,
+    with_outdoors: usize,
+    pub(super) revision: u64,
+    pub(super) last_removal: u64,
+}
+
+impl Default for Blocks {
+    fn default() -> Self {
+        Self {
+            map: vec![NO_SLOT; 1 << 16].into(),
+            rows: Vec::new(),
+            free: Vec::new(),
+            cell_rows: Rows::default(),
+            z_range: Vec::new(),
+            with_outdoors: 0,
+            revision: 0,
+            last_removal: 0,
+        }
+    }
+}
+
+impl Blocks {
+    /// The slot of a block, if it is present.
+    #[inline]
+    pub fn slot_of(&self, id: BlockId) -> Option<BlockSlot> {
+        let slot = self.map[usize::from(id.to_bits())];
+        (slot != NO_SLOT).then_some(BlockSlot(slot.into()))
+    }
+
+    /// The block in a slot, if any.
+    #[inline]
+    pub fn in_slot(&self, slot: BlockSlot) -> Option<&Block> {
+        self.rows.get(slot.index())?.as_deref()
+    }
+
+    /// A block, if it is present.
+    #[inline]
+    pub fn get(&self, id: BlockId) -> Option<&Block> {
+        self.in_slot(self.slot_of(id)?)
+    }
+
+    /// A block, if it is present, for opening and closing its portals.
+    pub fn get_mut(&mut self, id: BlockId) -> Option<&mut Block> {
+        let slot = self.slot_of(id)?;
+        self.rows[slot.index()].as_deref_mut()
+    }
+
+    /// Every block, in order of slot.
+    pub fn iter(&self) -> impl Iterator<Item = &Block> {
+        self.rows.iter().filter_map(Option::as_deref)
+    }
+
+    /// Those of the block at these map coordinates and its eight neighbours that are present, in order of id.
+    pub fn around(&self, center: IVec2) -> impl Iterator<Item = &Block> {
+        (0..9).filter_map(move |step| self.get(BlockId::at(center + ivec2(step / 3 - 1, step % 3 - 1))?))
+    }
+
+    /// Whether any block has terrain, buildings or static outdoor objects.
+    pub fn have_outdoors(&self) -> bool {
+        self.with_outdoors > 0
+    }
+
+    /// Every slot is below this.
+    pub fn slot_count(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Every row in a set of visible cells is below this.
+    pub fn cell_row_count(&self) -> usize {
+        self.cell_rows.len()
+    }
+
+    /// Adds a block that is not present, with empty lists.
+    pub(super) fn insert(&mut self, built: BuiltBlock, parts: Span, objects: Vec<ObjectIndex>) {
+        let slot = self.free.pop().unwrap_or(BlockSlot(self.rows.len() as u32));
+        let cells = &built.cells;
+        let extremes = cells
+            .sphere
+            .iter()
+            .flat_map(|sphere| [sphere.center - sphere.radius, sphere.center + sphere.radius]);
+        self.revision = next_serial();
+        let block = Block {
+            slot,
+            parts,
+            objects,
+            first_cell: self.cell_rows.take(cells.number.len()).start,
+            lists: vec![PartList::default(); 64 + cells.number.len()],
+            busy_landcells: built.buildings.iter().fold(0, |busy, building| busy | 1 << building.landcell),
+            outdoor_entries: 0,
+            serial: self.revision,
+            cell_bounds: cells
+                .volume
+                .iter()
+                .all(|volume| volume.bounds.is_some())
+                .then(|| Aabb::around(extremes)),
+            has_outdoors: built.has_outdoors(),
+            built,
+        };
+        self.with_outdoors += usize::from(block.has_outdoors);
+        self.map[usize::from(block.id().to_bits())] = slot.0 as u16;
+        put(&mut self.z_range, slot.0, z_range(&block.built));
+        put(&mut self.rows, slot.0, Some(Box::new(block)));
+    }
+
+    pub(super) fn remove(&mut self, id: BlockId) -> Option<Box<Block>> {
+        let slot = self.slot_of(id)?;
+        let block = self.rows[slot.index()].take()?;
+        self.map[usize::from(id.to_bits())] = NO_SLOT;
+        self.free.push(slot);
+        self.cell_rows.give_back(Span {
+            start: block.first_cell,
+            end: block.first_cell + block.built.cells.number.len() as u32,
+        });
+        self.with_outdoors -= usize::from(block.has_outdoors);
+        self.revision = next_serial();
+        self.last_removal = self.revision;
+        Some(block)
+    }
+}
+
+impl std::ops::Index<BlockSlot> for Blocks {
+    type Output = Block;
+
+    #[inline]
+    fn index(&self, slot: BlockSlot) -> &Block {
+        self.in_slot(slot).expect("a slot in use holds a block")
+    }
+}
+
+/// Retail also bounds its test by the heights 0 and 1000. For land within 0 to 800 m that only raises a
+/// floor below 0, so the bounds are folded in here; other land is not bound by them.
+// CLandBlock::get_land_limits, Render::get_pt_limit
+fn z_range(block: &BuiltBlock) -> [f32; 2] {
+    let Some(terrain) = &block.terrain else { return [f32::NEG_INFINITY, f32::INFINITY] };
+    let (floor, ceiling) = (terrain.lowest - 1.0, terrain.highest + 200.0);
+    let in_retail_band = terrain.lowest >= 0.0 && terrain.highest <= 800.0;
+    [if in_retail_band { floor.max(0.0) } else { floor }, ceiling]
+}

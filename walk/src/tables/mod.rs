@@ -1,0 +1,115 @@
+//! The world as the walk reads it: columns by dense index, changed only between frames.
+
+mod blocks;
+mod feed;
+mod lists;
+mod objects;
+mod parts;
+mod publish;
+mod rows;
+mod shadows;
+mod sky;
+
+pub use blocks::{Block, Blocks, ListId};
+pub use feed::{Change, Feed};
+pub use lists::{LANES, PartList, SphereLanes};
+pub use objects::{Identity, Object, Objects, Role};
+pub use parts::{PartFlags, Parts, Placement, Ranging};
+pub use sky::{SkyAnchor, SkyObject, SkyRow};
+
+use glam::Vec3;
+
+use crate::assets::{Assets, next_serial};
+use crate::{
+    Atmosphere, BlockId, CellId, CellIndex, Draw, Landcell, Location, PointLight, Pose, Recording, Settings,
+};
+
+/// Everything that a frame depends on besides its camera.
+pub struct Tables {
+    /// How far and how finely to draw.
+    pub settings: Settings,
+    /// The player, with its cell. Detail rings, weather and light follow it; without one, each eye.
+    pub focus: Option<Location>,
+    /// Sun, ambient light and fog.
+    pub atmosphere: Atmosphere,
+    /// Lights that move, each in the space of its block.
+    pub dynamic_lights: Vec<(BlockId, PointLight)>,
+    /// Meshes, materials and textures.
+    pub assets: Assets,
+    /// The blocks that are present.
+    pub blocks: Blocks,
+    /// Static and moving objects.
+    pub objects: Objects,
+    /// All that is drawn.
+    pub parts: Parts,
+    /// Sky and weather objects, in order.
+    pub sky: Vec<SkyRow>,
+    /// Tells these tables from all others.
+    serial: u64,
+}
+
+impl Tables {
+    /// Empty tables.
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            focus: None,
+            atmosphere: Atmosphere::default(),
+            dynamic_lights: Vec::new(),
+            assets: Assets::default(),
+            blocks: Blocks::default(),
+            objects: Objects::default(),
+            parts: Parts::default(),
+            sky: Vec::new(),
+            serial: next_serial(),
+        }
+    }
+
+    /// A number that changes when a mesh or a block is removed, and that no other tables have.
+    pub fn last_removal(&self) -> u64 {
+        self.serial.max(self.assets.meshes.last_removal).max(self.blocks.last_removal)
+    }
+
+    /// The block and row of an interior cell, if it is present.
+    pub fn interior(&self, cell: CellId) -> Option<(&Block, CellIndex)> {
+        let block = self.blocks.get(cell.block())?;
+        Some((block, block.built.cells.index_of(cell.number())?))
+    }
+
+    /// Whether the landscape is kept while the eye or the focus is in this cell.
+    pub fn is_seen_outside(&self, cell: CellId) -> bool {
+        !cell.is_interior()
+            || self.interior(cell).is_some_and(|(block, cell)| block.built.cells.seen_outside[cell.index()])
+    }
+
+    /// The lowest-numbered interior cell that contains a point in `block`'s space. The block's own cells
+    /// come first, then those of buildings in the blocks round the point.
+    pub fn interior_at(&self, block: BlockId, point: Vec3) -> Option<CellId> {
+        let towns = self.blocks.around(Landcell::under(block, point).block_xy());
+        let towns = towns.filter(|town| town.id() != block && !town.built.buildings.is_empty());
+        let mut searched = self.blocks.get(block).into_iter().chain(towns);
+        searched
+            .find_map(|holder| Some(holder.cell_id(holder.cell_at(point + block.offset_from(holder.id()))?)))
+    }
+
+    /// The same point with its cell: the interior one that it names, else the one that contains it if it
+    /// names none, else its landcell.
+    pub fn resolve(&self, location: Location) -> Location {
+        match location.cell().or_else(|| self.interior_at(location.block(), location.point())) {
+            Some(cell) if cell.is_interior() => Location::in_cell(cell, location.point_in(cell.block())),
+            _ => Location::outdoors(location.block(), location.point()),
+        }
+    }
+
+    /// Where a draw of `frame` is, whether it has a pose of its own or not.
+    pub fn pose_of(&self, frame: &Recording, draw: Draw) -> Pose {
+        let Some(pose) = draw.pose else {
+            let placement = self.parts.placement[draw.part.index()];
+            return placement.pose(
+                placement.transform.rotation,
+                self.parts.ranging[draw.part.index()].block.offset_from(frame.viewpoint.block),
+            );
+        };
+        frame.poses[pose as usize]
+    }
+}

@@ -1,0 +1,170 @@
+//! The part table: all that is drawn, grouped into columns by who reads them.
+
+use glam::{Quat, Vec3};
+
+use super::SphereLanes;
+use super::rows::Rows;
+use crate::assets::{Assets, Look};
+use crate::{BlockId, Mesh, ObjectIndex, PartId, Pose, Span, Sphere, Transform};
+
+/// Bounds are grown by this share of the coordinates that go into a cone test. That is well over what 32-bit
+/// rounding can move its result, so a verdict on the bound holds for the exact test.
+pub(crate) const BOUND_SLACK: f32 = 64.0 * f32::EPSILON;
+
+/// What sets a part apart from a static object's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PartFlags(u8);
+
+impl PartFlags {
+    /// Its transform can change, so each frame that draws it carries its pose.
+    pub const MOVING: Self = Self(1);
+    /// It is the player's: never stamped, and always at level 0.
+    pub const PLAYER: Self = Self(2);
+    /// It is a particle, whose emitter shares its distance from 16 m and not 25.
+    pub const PARTICLE: Self = Self(4);
+    /// It is a cell's or a building's shell.
+    pub const SHELL: Self = Self(8);
+    /// It is a block's terrain.
+    pub const TERRAIN: Self = Self(16);
+
+    /// Whether any of `flags` is set.
+    #[inline]
+    pub fn has(self, flags: Self) -> bool {
+        self.0 & flags.0 != 0
+    }
+}
+
+impl std::ops::BitOr for PartFlags {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// What a part's distance and level are taken from. Points are in the space of `block`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ranging {
+    /// Its object's origin.
+    pub origin: Vec3,
+    /// Its nearest mesh's sort centre, scaled and placed.
+    pub sort_center: Vec3,
+    /// Its scale along Z, which its distance is divided by for the ladder.
+    pub scale_z: f32,
+    /// The block that holds its object. A sky part is in the space of its anchor instead.
+    pub block: BlockId,
+    /// What kind of part it is.
+    pub flags: PartFlags,
+    /// Its mesh and ladder. `None` in a free row, and for terrain or a shell that is absent.
+    pub look: Option<Look>,
+}
+
+/// Where a part is in its block, and how it shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Placement {
+    /// Where its mesh's space sits in the block's.
+    pub transform: Transform,
+    /// Positive factors along its own axes.
+    pub scale: Vec3,
+    /// From 0, solid, to 1, hidden. Only a moving part has any.
+    pub translucency: f32,
+}
+
+impl Placement {
+    /// An unscaled, solid part.
+    pub const fn rigid(transform: Transform) -> Self {
+        Self { transform, scale: Vec3::ONE, translucency: 0.0 }
+    }
+
+    /// Its pose when it is drawn with `rotation`, in a frame where its block is at `offset`.
+    #[inline]
+    pub fn pose(&self, rotation: Quat, offset: Vec3) -> Pose {
+        Pose::new(
+            Transform { position: self.transform.position + offset, rotation }.to_affine(self.scale),
+            1.0 - self.translucency,
+        )
+    }
+}
+
+/// Columns by [`PartId`].
+#[derive(Default)]
+pub struct Parts {
+    rows: Rows,
+    /// Read for every part that may be in view.
+    pub ranging: Vec<Ranging>,
+    /// Read for parts at the edge of a view, and those that need a pose.
+    pub placement: Vec<Placement>,
+    /// Its object. Terrain, shells and sky parts have none.
+    pub object: Vec<Option<ObjectIndex>>,
+    /// What settles ties in distance: static parts by block id and index in the block, then moving ones by
+    /// spawn number and index. The lesser is drawn first.
+    pub rank: Vec<u64>,
+    /// A sphere in its mesh's space that holds it at every level and heading.
+    reach: Vec<Sphere>,
+}
+
+impl Parts {
+    /// Every [`PartId`] is below this.
+    pub fn row_count(&self) -> usize {
+        self.ranging.len()
+    }
+
+    /// Takes `count` consecutive rows, ranked from `first_rank` up.
+    pub(super) fn take(&mut self, count: usize, first_rank: u64) -> Span {
+        let rows = self.rows.take(count);
+        let len = self.rows.len();
+        self.ranging.resize(len, Ranging::default());
+        self.placement.resize(len, Placement::rigid(Transform::IDENTITY));
+        self.object.resize(len, None);
+        self.rank.resize(len, 0);
+        self.reach.resize(len, Sphere::default());
+        self.rank[rows.range()].iter_mut().zip(first_rank..).for_each(|(rank, next)| *rank = next);
+        rows
+    }
+
+    /// Gives rows back, and releases their meshes.
+    pub(super) fn give_back(&mut self, rows: Span, assets: &mut Assets) {
+        for row in rows.range() {
+            std::mem::take(&mut self.ranging[row]).look.into_iter().for_each(|look| assets.release(look));
+            self.object[row] = None;
+        }
+        self.rows.give_back(rows);
+    }
+
+    /// Gives a fresh row its mesh, which it retains.
+    pub(super) fn dress(&mut self, part: PartId, mesh: &Mesh, flags: PartFlags, assets: &mut Assets) {
+        let ranging = &mut self.ranging[part.index()];
+        (ranging.look, ranging.flags) = (Some(assets.retain(mesh)), flags);
+        self.reach[part.index()] = mesh.reach();
+    }
+
+    /// Puts a part somewhere in `block`, where its object's origin is `origin`.
+    pub(super) fn place(
+        &mut self,
+        part: PartId,
+        block: BlockId,
+        origin: Vec3,
+        placement: Placement,
+        assets: &Assets,
+    ) {
+        let ranging = &mut self.ranging[part.index()];
+        let sort_center =
+            ranging.look.and_then(|look| assets.mesh(look.mesh)).map_or(Vec3::ZERO, Mesh::sort_center);
+        let sort_center = placement.transform.apply(sort_center * placement.scale);
+        *ranging = Ranging { origin, sort_center, scale_z: placement.scale.z, block, ..*ranging };
+        self.placement[part.index()] = placement;
+    }
+
+    /// What a list in `block` holds for a part.
+    pub(crate) fn bound(&self, part: PartId, block: BlockId) -> Sphere {
+        let Placement { transform, scale, translucency } = self.placement[part.index()];
+        if translucency >= 1.0 {
+            return SphereLanes::NOWHERE;
+        }
+        let Sphere { center, radius } = self.reach[part.index()].placed(transform, scale);
+        let offset = self.ranging[part.index()].block.offset_from(block);
+        let magnitude = (center.abs() + transform.position.abs() + offset.abs()).element_sum() + radius;
+        Sphere { center: center + offset, radius: radius + magnitude * BOUND_SLACK }
+    }
+}

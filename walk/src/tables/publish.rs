@@ -1,0 +1,108 @@
+//! Blocks entering and leaving the tables, whole.
+
+use glam::Vec3;
+
+use super::{Identity, PartFlags, Placement, Tables};
+use crate::{BlockId, BuiltBlock, Location, Mesh, ObjectIndex, PartId, Span, Transform};
+
+impl Tables {
+    /// Adds a block, in place of any with its id, and relinks the objects that reach into it.
+    pub fn insert_block(&mut self, built: BuiltBlock) {
+        let id = built.id();
+        // Retaining first keeps what the old and the new block share from leaving and coming back.
+        let replacing = self.blocks.slot_of(id).is_some();
+        let shared: Vec<_> =
+            built.meshes().filter(|_| replacing).map(|mesh| self.assets.retain(mesh)).collect();
+        self.remove_block(id);
+
+        let fixtures = 1 + built.cells.number.len() + built.buildings.len();
+        let count = fixtures + built.objects.iter().map(|object| object.model.parts.len()).sum::<usize>();
+        let parts = self.parts.take(count, u64::from(id.to_bits()) << 32);
+        let terrain =
+            (built.terrain.as_ref().map(|terrain| &terrain.mesh), Transform::IDENTITY, PartFlags::TERRAIN);
+        let rooms = built
+            .cells
+            .shell
+            .iter()
+            .zip(&built.cells.transform)
+            .map(|(shell, &transform)| (shell.as_ref(), transform, PartFlags::SHELL));
+        let houses = built
+            .buildings
+            .iter()
+            .map(|building| (Some(&building.shell), building.transform, PartFlags::SHELL));
+        for (part, (mesh, transform, flags)) in
+            parts.rows().map(PartId).zip([terrain].into_iter().chain(rooms).chain(houses))
+        {
+            self.place_fixture(part, id, mesh, transform, flags);
+        }
+        let objects = self.place_statics(&built, parts.start + fixtures as u32);
+        shared.into_iter().for_each(|look| self.assets.release(look));
+
+        let mut stale = objects.clone();
+        stale.extend(self.objects.watching(id));
+        stale.extend(self.objects_at_doorways(&built));
+        self.blocks.insert(built, parts, objects);
+        stale.into_iter().for_each(|object| self.relink(object));
+    }
+
+    /// Removes a block with its objects and whatever only they used, and gives it back.
+    pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
+        let block = self.blocks.remove(id)?;
+        let listed = block
+            .lists
+            .iter()
+            .flat_map(|list| list.parts())
+            .filter_map(|part| self.parts.object[part.index()]);
+        let mut stale: Vec<_> =
+            listed.chain(self.objects.watching(id)).chain(block.objects.iter().copied()).collect();
+        stale.sort_unstable();
+        stale.dedup();
+        stale.iter().for_each(|&object| self.forget_lists(object, id));
+        block.objects.iter().for_each(|&object| self.remove_object(object));
+        self.parts.give_back(block.parts, &mut self.assets);
+        stale.retain(|&object| self.objects.get(object).is_some());
+        stale.into_iter().for_each(|object| self.relink(object));
+        Some(block.built)
+    }
+
+    fn place_fixture(
+        &mut self,
+        part: PartId,
+        block: BlockId,
+        mesh: Option<&Mesh>,
+        transform: Transform,
+        flags: PartFlags,
+    ) {
+        if let Some(mesh) = mesh {
+            self.parts.dress(part, mesh, flags, &mut self.assets);
+        }
+        self.parts.place(part, block, transform.position, Placement::rigid(transform), &self.assets);
+    }
+
+    fn place_statics(&mut self, built: &BuiltBlock, mut next_part: u32) -> Vec<ObjectIndex> {
+        let id = built.id();
+        let mut objects = Vec::with_capacity(built.objects.len());
+        for (number, desc) in (0..).zip(&built.objects) {
+            let parts = Span { start: next_part, end: next_part + desc.model.parts.len() as u32 };
+            next_part = parts.end;
+            let object = self.add_object(&desc.model, Identity::Static(id, number), parts);
+            let origin: Vec3 = desc.transform.position;
+            let home = Location::in_cell(id.cell(desc.cell.unwrap_or(1)), origin);
+            let placements = desc.model.parts.iter().map(|part| Placement {
+                scale: part.scale,
+                ..Placement::rigid(desc.transform * part.transform)
+            });
+            self.place_object(object, home, desc.transform, &desc.model.shape, placements);
+            objects.push(object);
+        }
+        objects
+    }
+
+    /// The objects in other blocks' landcells that a new block's doors overhang.
+    fn objects_at_doorways(&self, built: &BuiltBlock) -> impl Iterator<Item = ObjectIndex> {
+        let lists = built.doorways.iter().filter_map(|doorway| {
+            Some(&self.blocks.get(doorway.landcell.id()?.block())?.lists[doorway.landcell.index()])
+        });
+        lists.flat_map(|list| list.parts()).filter_map(|part| self.parts.object[part.index()])
+    }
+}
