@@ -1,1 +1,95 @@
-//! World and pose files.
+//! World files and poses files. `docs/formats.md` describes both, with their limits.
+//!
+//! ```no_run
+//! use framewalk::{Frame, Settings, World, files};
+//!
+//! let mut world = World::new(Settings::default());
+//! for block in files::read_world("cottage.world.json")?.blocks {
+//!     world.insert_block(block);
+//! }
+//! let mut frame = Frame::new();
+//! for pose in files::read_poses("cottage.poses.json")?.poses {
+//!     world.walk(&pose.camera, &mut frame)?;
+//!     println!("{}: {} commands", pose.name, frame.commands().len());
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod json;
+mod poses;
+mod values;
+mod world;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+pub use poses::{NamedCamera, PosesFile, read_poses, write_poses};
+pub use world::{WorldFile, read_world};
+
+/// A file that cannot be read or written. The message names the file, the item, the fault and the fix.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}: {fault}", path.display())]
+pub struct FileError {
+    path: PathBuf,
+    fault: String,
+}
+
+impl FileError {
+    fn new(path: &Path, fault: impl fmt::Display) -> Self {
+        Self { path: path.into(), fault: fault.to_string() }
+    }
+
+    /// The file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+}
+
+/// Something in a file that was passed over, and that its author may not have meant. It displays as a
+/// line that names the file and the item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning(String);
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Gathers a file's warnings, so that a slip which a tool repeats in every item takes one line.
+#[derive(Default)]
+struct Warnings {
+    kinds: Vec<WarningKind>,
+    /// How many were of kinds past [`Self::MAX_KINDS`].
+    unlisted: usize,
+}
+
+struct WarningKind {
+    fault: String,
+    first_item: String,
+    repeats: usize,
+}
+
+impl Warnings {
+    const MAX_KINDS: usize = 50;
+
+    fn add(&mut self, item: impl fmt::Display, fault: impl fmt::Display) {
+        let fault = fault.to_string();
+        if let Some(kind) = self.kinds.iter_mut().find(|kind| kind.fault == fault) {
+            kind.repeats += 1;
+        } else if self.kinds.len() < Self::MAX_KINDS {
+            self.kinds.push(WarningKind { fault, first_item: item.to_string(), repeats: 0 });
+        } else {
+            self.unlisted += 1;
+        }
+    }
+
+    fn into_list(self, path: &Path) -> Vec<Warning> {
+        let listed = self.kinds.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
+            0 => format!("{first_item}: {fault}"),
+            _ => format!("{first_item} and {repeats} more: {fault}"),
+        });
+        let rest = (self.unlisted > 0).then(|| format!("{} more warnings are not listed", self.unlisted));
+        listed.chain(rest).map(|line| Warning(format!("{}: {line}", path.display()))).collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! From a file to typed JSON, with errors that say where in it they are.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde_ignored::Path as Field;
+use serde_json::error::Category;
+
+use super::{FileError, Warnings};
+
+/// The text of a file of at most `max_mib` MiB.
+pub fn read_text(path: &Path, max_mib: u64) -> Result<String, FileError> {
+    let bytes = read_at_most(path, max_mib << 20)
+        .map_err(|error| FileError::new(path, format_args!("cannot be read: {error}")))?
+        .ok_or_else(|| FileError::new(path, format_args!("is over {max_mib} MiB; split it")))?;
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        (_, _, true) => Err(FileError::new(path, "is not UTF-8 text; save it as JSON in UTF-8")),
+    }
+}
+
+fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let file = File::open(path)?;
+    if file.metadata()?.len() > limit {
+        return Ok(None);
+    }
+    // A pipe does not tell its length.
+    let mut bytes = Vec::new();
+    let length = file.take(limit + 1).read_to_end(&mut bytes)?;
+    Ok((length as u64 <= limit).then_some(bytes))
+}
+
+/// Parses `text`, the content of `path`, and warns of the fields that `T` does not have.
+pub fn parse<T: DeserializeOwned>(path: &Path, text: &str, warnings: &mut Warnings) -> Result<T, FileError> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    let mut warn = |field: Field<'_>| {
+        if let Field::Map { key, .. } = &field {
+            let fault = format_args!("unknown field {key:?} is ignored; check its spelling");
+            warnings.add(spelled(&field).trim_start_matches('.'), fault);
+        }
+    };
+    let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut json, &mut warn))
+        .map_err(|error| FileError::new(path, explained(&error.path().to_string(), error.inner())))?;
+    json.end().map_err(|error| FileError::new(path, explained(".", &error)))?;
+    Ok(value)
+}
+
+/// A field as errors spell it: `.blocks[0].id`.
+fn spelled(field: &Field<'_>) -> String {
+    match field {
+        Field::Root => String::new(),
+        Field::Seq { parent, index } => format!("{}[{index}]", spelled(parent)),
+        Field::Map { parent, key } => format!("{}.{}", spelled(parent), key.escape_debug()),
+        Field::Some { parent } | Field::NewtypeStruct { parent } | Field::NewtypeVariant { parent } => {
+            spelled(parent)
+        }
+    }
+}
+
+fn explained(item: &str, error: &serde_json::Error) -> String {
+    let (line, column) = (error.line(), error.column());
+    let message = error.to_string();
+    let fault = message.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&message);
+    let fix = match error.classify() {
+        Category::Eof => "; the file is cut short, so save or copy it again",
+        Category::Syntax if fault.starts_with("recursion") => "; nest lists and objects at most 127 deep",
+        Category::Syntax => "; write plain JSON, with finite numbers and no comments or trailing commas",
+        Category::Data if fault.starts_with("missing field") => "; add it",
+        Category::Data if fault.starts_with("duplicate field") => "; keep one",
+        Category::Data | Category::Io => "",
+    };
+    match item {
+        "." | "?" => format!("line {line}, column {column}: {fault}{fix}"),
+        _ => format!("{item} (line {line}, column {column}): {fault}{fix}"),
+    }
+}

@@ -1,0 +1,132 @@
+//! The materials, textures and meshes of a world file.
+
+use std::collections::HashMap;
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use framewalk_walk::assets::MAX_TEXTURE_SIDE;
+use framewalk_walk::require;
+use glam::Vec3;
+use image::{DynamicImage, ImageDecoder, ImageReader};
+
+use super::each;
+use super::entries::{BlendName, LevelEntry, MaterialEntry, MeshEntry};
+use crate::files::values::Index;
+use crate::{Blend, Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture};
+
+/// The most texels in all of one file's textures: 2 GiB before mipmaps.
+const MAX_TEXELS: u64 = 1 << 29;
+
+/// What blocks refer to by index.
+pub struct Assets {
+    materials: Vec<Material>,
+    meshes: Vec<Mesh>,
+}
+
+impl Assets {
+    /// Texture paths start from `folder`.
+    pub fn load(materials: &[MaterialEntry], meshes: &[MeshEntry], folder: &Path) -> Result<Self, Invalid> {
+        let mut textures = Textures { folder, decoded: HashMap::new(), texels: 0 };
+        let materials = each("material", materials, |entry| material(entry, &mut textures))?;
+        let mut assets = Self { materials, meshes: Vec::new() };
+        // Ladders come second, as a level may name any mesh, its own included.
+        assets.meshes = each("mesh", meshes, |entry| assets.bare_mesh(entry))?;
+        let mut ladders = meshes.iter().map(|entry| entry.levels.as_deref().unwrap_or_default());
+        assets.meshes = each("mesh", &assets.meshes, |mesh| {
+            mesh.with_ladder(each("level", ladders.next().unwrap_or_default(), |entry| assets.level(entry))?)
+        })?;
+        Ok(assets)
+    }
+
+    pub fn material(&self, index: Index) -> Result<Material, Invalid> {
+        look_up("material", &self.materials, index)
+    }
+
+    pub fn mesh(&self, index: Index) -> Result<Mesh, Invalid> {
+        look_up("mesh", &self.meshes, index)
+    }
+
+    fn bare_mesh(&self, entry: &MeshEntry) -> Result<Mesh, Invalid> {
+        let mut desc = MeshDesc::default();
+        desc.positions = entry.positions.iter().map(|&position| position.into()).collect();
+        desc.normals = entry.normals.iter().flatten().map(|&normal| normal.into()).collect();
+        desc.uvs = entry.uvs.iter().flatten().map(|uv| uv.to_array().into()).collect();
+        desc.sort_center = entry.sort_center.map_or(Vec3::ZERO, Vec3::from);
+        desc.subsets = each("subset", &entry.subsets, |subset| {
+            let indices = subset.indices.iter().map(|index| index.0 as u32).collect();
+            Ok(SubsetDesc::new(self.material(subset.material)?, indices))
+        })?;
+        Mesh::new(&desc)
+    }
+
+    fn level(&self, entry: &LevelEntry) -> Result<Level, Invalid> {
+        let mesh = entry.mesh.map(|index| self.mesh(index)).transpose()?;
+        Ok(Level::new(mesh, [entry.min.0, entry.ideal.0, entry.max.0]))
+    }
+}
+
+fn look_up<T: Clone>(kind: &str, list: &[T], index: Index) -> Result<T, Invalid> {
+    let (index, count) = (index.0 as usize, list.len());
+    require!(index < count, kind, "is number {index}, and the file has {count}; count them from 0");
+    Ok(list[index].clone())
+}
+
+fn material(entry: &MaterialEntry, textures: &mut Textures<'_>) -> Result<Material, Invalid> {
+    let mut desc = MaterialDesc::default();
+    desc.color = entry.color.0;
+    desc.texture = entry.texture.as_deref().map(|name| textures.get(name)).transpose()?;
+    desc.two_sided = entry.two_sided.unwrap_or(false);
+    match entry.blend.unwrap_or(BlendName::Opaque) {
+        BlendName::Opaque => {}
+        BlendName::Clip => desc.clip = Some(MaterialDesc::CLIP_THRESHOLD),
+        BlendName::Alpha => desc.blend = Blend::Alpha,
+        BlendName::Additive => desc.blend = Blend::Additive,
+    }
+    Ok(Material::new(desc))
+}
+
+/// Decodes each image once, however its path is spelled.
+struct Textures<'a> {
+    folder: &'a Path,
+    decoded: HashMap<PathBuf, Texture>,
+    texels: u64,
+}
+
+impl Textures<'_> {
+    fn get(&mut self, name: &str) -> Result<Texture, Invalid> {
+        // A file saved on Windows has backslashes.
+        let path = self.folder.join(name.replace('\\', "/"));
+        let item = format_args!("texture {name:?}");
+        let Some(file) = path.canonicalize().ok().filter(|file| file.is_file()) else {
+            let fault =
+                format_args!("there is no file {}; give a path from the world file's folder", path.display());
+            return Err(Invalid::new(item, fault));
+        };
+        if let Some(texture) = self.decoded.get(&file) {
+            return Ok(texture.clone());
+        }
+        let texture = self.decode(&file).map_err(|fault| Invalid::new(item, fault))?;
+        self.decoded.insert(file, texture.clone());
+        Ok(texture)
+    }
+
+    fn decode(&mut self, file: &Path) -> Result<Texture, Box<dyn Error>> {
+        let unreadable = |error| format!("cannot be decoded ({error}); save it as a PNG or a JPEG");
+        let decoder = ImageReader::open(file)?.with_guessed_format()?.into_decoder().map_err(unreadable)?;
+        let (width, height) = decoder.dimensions();
+        if width.max(height) > MAX_TEXTURE_SIDE {
+            return Err(format!(
+                "is {width} by {height} texels; resize it to at most {MAX_TEXTURE_SIDE} a side"
+            )
+            .into());
+        }
+        self.texels += u64::from(width * height);
+        if self.texels > MAX_TEXELS {
+            return Err(
+                format!("takes the file's textures past {MAX_TEXELS} texels; make them smaller").into()
+            );
+        }
+        let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
+        Ok(Texture::from_rgba(width, height, image.into_rgba8().into_raw())?)
+    }
+}

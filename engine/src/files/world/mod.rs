@@ -1,0 +1,81 @@
+//! World files: materials, meshes and blocks.
+
+mod assets;
+mod blocks;
+mod entries;
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::Path;
+
+use framewalk_walk::require;
+
+use self::assets::Assets;
+use self::entries::{Header, WorldEntry};
+use super::{FileError, Warning, Warnings, json};
+use crate::{BuiltBlock, Invalid};
+
+const MAX_FILE_MIB: u64 = 512;
+const VERSION: i64 = 1;
+
+/// What a world file holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WorldFile {
+    /// Its blocks, in order, ready for [`World::insert_block`](crate::World::insert_block).
+    pub blocks: Vec<BuiltBlock>,
+    /// What was passed over.
+    pub warnings: Vec<Warning>,
+}
+
+/// Reads a `NAME.world.json` and the textures that it names, and builds its blocks.
+///
+/// # Errors
+/// If a file cannot be read, or at the first item that is malformed, refers to nothing or is past a limit.
+pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
+    let path = path.as_ref();
+    let mut warnings = Warnings::default();
+    let entry = parse(path, &mut warnings)?;
+    let folder = path.parent().unwrap_or(path);
+    let blocks = build(entry, folder, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    Ok(WorldFile { blocks, warnings: warnings.into_list(path) })
+}
+
+fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> {
+    let text = json::read_text(path, MAX_FILE_MIB)?;
+    if !text.trim_start().starts_with('{') {
+        return Err(FileError::new(
+            path,
+            "is not a world file, which is a JSON object: {\"version\": 1, ...}",
+        ));
+    }
+    // The version is read alone first, since another version's fields may mean anything.
+    let version = json::parse::<Header>(path, &text, &mut Warnings::default())?.version.0;
+    if version != VERSION {
+        let fault = format_args!("version: is {version}; export the world as version {VERSION}");
+        return Err(FileError::new(path, fault));
+    }
+    json::parse(path, &text, warnings)
+}
+
+fn build(entry: WorldEntry, folder: &Path, warnings: &mut Warnings) -> Result<Vec<BuiltBlock>, Invalid> {
+    let mut ids = HashSet::new();
+    for block in &entry.blocks {
+        let item = format_args!("block {}", block.id.0);
+        require!(ids.insert(block.id.0), item, "is described twice; merge the two, or give one another id");
+    }
+    let assets = Assets::load(&entry.materials, &entry.meshes, folder)?;
+    entry.blocks.iter().map(|block| blocks::describe(block, &assets, warnings)?.build()).collect()
+}
+
+/// Converts each entry, naming one that fails by `kind` and its index.
+fn each<'a, T: 'a, U>(
+    kind: impl Display,
+    entries: impl IntoIterator<Item = &'a T>,
+    mut convert: impl FnMut(&T) -> Result<U, Invalid>,
+) -> Result<Vec<U>, Invalid> {
+    let numbered = entries.into_iter().enumerate();
+    numbered
+        .map(|(number, entry)| convert(entry).map_err(|fault| fault.within(format_args!("{kind} {number}"))))
+        .collect()
+}
