@@ -87,7 +87,7 @@ impl Warnings {
     fn into_list(self, path: &Path) -> Vec<Warning> {
         let listed = self.kinds.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
             0 => format!("{first_item}: {fault}"),
-            _ => format!("{first_item} and {repeats} more: {fault}"),
+            _ => format!("{first_item}: {fault} (and {repeats} more like it)"),
         });
         let rest = (self.unlisted > 0).then(|| format!("{} more warnings are not listed", self.unlisted));
         listed.chain(rest).map(|line| Warning(format!("{}: {line}", path.display()))).collect()

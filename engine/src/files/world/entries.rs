@@ -5,7 +5,7 @@ use std::fmt;
 use glam::Vec3;
 use serde::Deserialize;
 use serde::de::value::SeqAccessDeserializer;
-use serde::de::{self, Deserializer, IgnoredAny, SeqAccess, Visitor};
+use serde::de::{self, Deserializer, SeqAccess, Visitor};
 
 use crate::BlockId;
 use crate::files::values::{Id, Index, Numbers, Real, Whole};
@@ -18,7 +18,7 @@ pub struct Header {
 #[derive(Deserialize)]
 pub struct WorldEntry {
     #[serde(rename = "version")]
-    _version: IgnoredAny,
+    _version: Index,
     pub materials: Vec<MaterialEntry>,
     pub meshes: Vec<MeshEntry>,
     pub blocks: Vec<BlockEntry>,
