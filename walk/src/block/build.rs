@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
 use crate::invalid::checked_transform;
-use crate::{BlockId, Invalid, Mesh, PointLight, Span, require};
+use crate::{BlockId, Invalid, Landcell, Mesh, PointLight, Span, require};
 
 /// The most parts, shells included, that one block has.
 const MAX_PARTS: usize = 1 << 22;
@@ -145,6 +145,14 @@ impl BuiltBlock {
     #[inline]
     pub fn buildings_in(&self, landcell: usize) -> &[u32] {
         &self.building_order[self.landcell_buildings[landcell].range()]
+    }
+
+    /// The portals of its buildings that can be reached from a landcell, of this block or a neighbour.
+    #[doc(hidden)]
+    pub fn doorways_at(&self, landcell: Landcell) -> impl Iterator<Item = &Doorway> {
+        let first =
+            self.doorways.partition_point(|doorway| doorway.landcell.0.to_array() < landcell.0.to_array());
+        self.doorways[first..].iter().take_while(move |doorway| doorway.landcell == landcell)
     }
 }
 

@@ -170,16 +170,10 @@ impl Search<'_> {
 
     // CBuildingObj::find_building_transit_cells
     fn enter_buildings(&mut self, landcell: Landcell) {
-        for holder in self.tables.blocks.around(landcell.block_xy()) {
-            let doorways = &holder.built.doorways;
-            let first =
-                doorways.partition_point(|doorway| doorway.landcell.0.to_array() < landcell.0.to_array());
-            for doorway in doorways[first..].iter().take_while(|doorway| doorway.landcell == landcell) {
-                if holder.built.portals.link[doorway.portal.index()].back.is_some() {
-                    let frame = self
-                        .in_own_block(holder, holder.built.buildings[doorway.building as usize].transform);
-                    self.try_portal(holder, frame, doorway.portal);
-                }
+        for (holder, doorway) in self.tables.blocks.doorways_at(landcell) {
+            if holder.built.portals.link[doorway.portal.index()].back.is_some() {
+                let frame = self.in_own_block(holder, holder.built.buildings[doorway.building as usize].transform);
+                self.try_portal(holder, frame, doorway.portal);
             }
         }
     }
