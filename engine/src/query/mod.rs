@@ -1,1 +1,5 @@
 //! Questions about the world's geometry.
+
+mod path;
+mod point;
+mod space;

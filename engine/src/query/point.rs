@@ -1,0 +1,53 @@
+//! The cell at a point, and the cell that a moving point ends in.
+
+use framewalk_walk::invalid::check_point;
+use framewalk_walk::{CellId, Landcell, Location, ROOT_SLACK};
+use glam::Vec3;
+
+use super::path::{Legs, Passage, Path};
+use super::space::Space;
+use crate::World;
+
+impl World {
+    /// The cell that holds a point: the interior cell that `location` names if that contains it, else the
+    /// lowest-numbered one that does, else the landcell over or under it.
+    ///
+    /// This searches the cells of the point's block. To keep track of something that moves, use
+    /// [`move_point`](Self::move_point), which is cheaper and is right where rooms overlap.
+    ///
+    /// `None` if the point is not finite, or is in no interior cell and off the map.
+    pub fn cell_at(&self, location: Location) -> Option<CellId> {
+        let (block, point) = (location.block(), location.point());
+        check_point(point, "location").ok()?;
+        let encloses =
+            |_: &CellId| Space::of(&self.tables, location).is_some_and(|room| room.encloses(block, point));
+        (location.cell().filter(encloses))
+            .or_else(|| self.tables.interior_at(block, point))
+            .or_else(|| Landcell::under(block, point).id())
+    }
+
+    /// Where a point ends up, with its cell, after moving straight to `to`, which is in metres in the space
+    /// of `from`'s block. Outdoors the result is in the space of the block under it.
+    ///
+    /// The cell changes only through portals, open or closed; walls neither stop the point nor change its
+    /// cell. A path that misses a portal by at most 0.25 m, as feet do at a doorstep, still goes through if it
+    /// ends beyond. A `from` without a cell is looked up first, and one in a room that is not present stays in
+    /// it. If either point is not finite or is over 65,536 m from the block, the result is `from`.
+    #[must_use]
+    pub fn move_point(&self, from: Location, to: Vec3) -> Location {
+        if check_point(from.point(), "from").and(check_point(to, "to")).is_err() {
+            return from;
+        }
+        let block = from.block();
+        let Some(start) = Space::of(&self.tables, from) else {
+            return from.cell().map_or(from, |cell| Location::in_cell(cell, to));
+        };
+        let path = Path::between(block, from.point(), to);
+        let [exact, loose] = [Passage::ANY, Passage { margin: ROOT_SLACK, ..Passage::ANY }]
+            .map(|passage| Legs::new(&self.tables, start, path, passage).destination());
+        // Feet may be sunk in the floor of the room that they are in.
+        let holds = |room: Space| room.encloses(block, to) || room.encloses(block, to + Vec3::Z * ROOT_SLACK);
+        let cuts_a_corner = loose != exact && !holds(exact) && (loose == Space::Outdoors || holds(loose));
+        if cuts_a_corner { loose } else { exact }.locate(block, to)
+    }
+}
