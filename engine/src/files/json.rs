@@ -10,15 +10,29 @@ use serde_json::error::Category;
 
 use super::{FileError, Warnings};
 
-/// The text of a file of at most `max_mib` MiB.
-pub fn read_text(path: &Path, max_mib: u64) -> Result<String, FileError> {
+/// What is known of a kind of file before it is parsed.
+pub struct Format {
+    pub name: &'static str,
+    /// The bracket that its JSON begins with.
+    pub opener: char,
+    pub max_mib: u64,
+}
+
+/// The text of a file that may be of this format.
+pub fn read_text(path: &Path, Format { name, opener, max_mib }: Format) -> Result<String, FileError> {
     let bytes = read_at_most(path, max_mib << 20)
         .map_err(|error| FileError::new(path, format_args!("cannot be read: {error}")))?
         .ok_or_else(|| FileError::new(path, format_args!("is over {max_mib} MiB; split it")))?;
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        (_, _, true) => Err(FileError::new(path, "is not UTF-8 text; save it as JSON in UTF-8")),
-    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let fault = match text.trim_start().chars().next() {
+        _ if malformed => format!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
+        Some(first) if first == opener => return Ok(text.into_owned()),
+        Some(first) => {
+            format!("begins with {first:?}; give a {name} file, which is JSON that begins with {opener:?}")
+        }
+        None => format!("is empty; give a {name} file"),
+    };
+    Err(FileError::new(path, fault))
 }
 
 fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
@@ -42,8 +56,8 @@ pub fn parse<T: DeserializeOwned>(path: &Path, text: &str, warnings: &mut Warnin
         }
     };
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut json, &mut warn))
-        .map_err(|error| FileError::new(path, explained(&error.path().to_string(), error.inner())))?;
-    json.end().map_err(|error| FileError::new(path, explained(".", &error)))?;
+        .map_err(|error| FileError::new(path, explained(text, &error.path().to_string(), error.inner())))?;
+    json.end().map_err(|error| FileError::new(path, explained(text, ".", &error)))?;
     Ok(value)
 }
 
@@ -59,11 +73,12 @@ fn spelled(field: &Field<'_>) -> String {
     }
 }
 
-fn explained(item: &str, error: &serde_json::Error) -> String {
+fn explained(text: &str, item: &str, error: &serde_json::Error) -> String {
     let (line, column) = (error.line(), error.column());
     let message = error.to_string();
     let fault = message.strip_suffix(&format!(" at line {line} column {column}")).unwrap_or(&message);
-    let fix = match error.classify() {
+    let ends_in_a_number = fault == "invalid number" && text.ends_with(['.', '-', '+', 'e', 'E']);
+    let fix = match if ends_in_a_number { Category::Eof } else { error.classify() } {
         Category::Eof => "; the file is cut short, so save or copy it again",
         Category::Syntax if fault.starts_with("recursion") => "; nest lists and objects at most 127 deep",
         Category::Syntax => "; write plain JSON, with finite numbers and no comments or trailing commas",

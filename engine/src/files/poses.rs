@@ -10,7 +10,7 @@ use super::values::{Id, Numbers, Real, Whole};
 use super::{FileError, Warning, Warnings, json};
 use crate::{BlockId, Camera, CellId, Invalid, Location};
 
-const MAX_FILE_MIB: u64 = 64;
+const FORMAT: json::Format = json::Format { name: "poses", opener: '[', max_mib: 64 };
 /// The longest side of a picture, in pixels: what every wgpu device allows by default.
 const MAX_SIDE: i64 = 8192;
 /// With a suffix, a name of this many bytes still fits every common file system's 255.
@@ -76,10 +76,7 @@ impl From<PoseEntry> for NamedCamera {
 /// If it cannot be read, is malformed or past a limit, or has a camera or a name that cannot be used.
 pub fn read_poses(path: impl AsRef<Path>) -> Result<PosesFile, FileError> {
     let path = path.as_ref();
-    let text = json::read_text(path, MAX_FILE_MIB)?;
-    if !text.trim_start().starts_with('[') {
-        return Err(FileError::new(path, "is not a poses file, which is a JSON list: [{\"name\": ...}]"));
-    }
+    let text = json::read_text(path, FORMAT)?;
     let mut warnings = Warnings::default();
     let entries: Vec<PoseEntry> = json::parse(path, &text, &mut warnings)?;
     let poses: Vec<_> = entries.into_iter().map(NamedCamera::from).collect();

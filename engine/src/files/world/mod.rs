@@ -15,7 +15,7 @@ use self::entries::{Header, WorldEntry};
 use super::{FileError, Warning, Warnings, json};
 use crate::{BuiltBlock, Invalid};
 
-const MAX_FILE_MIB: u64 = 512;
+const FORMAT: json::Format = json::Format { name: "world", opener: '{', max_mib: 512 };
 const VERSION: i64 = 1;
 
 /// What a world file holds.
@@ -42,13 +42,7 @@ pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
 }
 
 fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> {
-    let text = json::read_text(path, MAX_FILE_MIB)?;
-    if !text.trim_start().starts_with('{') {
-        return Err(FileError::new(
-            path,
-            "is not a world file, which is a JSON object: {\"version\": 1, ...}",
-        ));
-    }
+    let text = json::read_text(path, FORMAT)?;
     // The version is read alone first, since another version's fields may mean anything.
     let version = json::parse::<Header>(path, &text, &mut Warnings::default())?.version.0;
     if version != VERSION {
