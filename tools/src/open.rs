@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use framewalk::files::{self, NamedCamera};
 use framewalk::{ForkPolicy, Frame, Settings, World};
+use framewalk_fixtures::scenes::{self, Scene};
 
 use crate::framing::framing_pose;
 use crate::report::warn;
@@ -64,28 +65,39 @@ pub struct PosesArg {
 /// A world with all its blocks present.
 pub struct Opened {
     pub world: World,
-    /// The world's own poses. A world file has none.
-    tour: Vec<NamedCamera>,
+    /// What goes with a built-in world.
+    pub scene: Option<Scene>,
 }
 
 impl WorldArg {
     /// Opens the world, and prints its warnings.
     pub fn open(&self, options: &WalkOptions) -> Result<Opened> {
+        let settings = options.applied_to(Settings::default());
+        if let Some((world, scene)) = self.name.to_str().and_then(|name| scenes::open(name, settings.clone()))
+        {
+            return Ok(Opened { world, scene: Some(scene) });
+        }
+        ensure!(
+            self.name.exists() && !self.name.is_dir(),
+            "{}: is no file and no built-in world; name a NAME.world.json, or one of {}",
+            self.name.display(),
+            scenes::NAMES.join(", ")
+        );
         let file = files::read_world(&self.name)?;
         file.warnings.iter().for_each(warn);
-        let mut world = World::new(options.applied_to(Settings::default()));
+        let mut world = World::new(settings);
         file.blocks.into_iter().for_each(|block| world.insert_block(block));
-        Ok(Opened { world, tour: Vec::new() })
+        Ok(Opened { world, scene: None })
     }
 }
 
 impl Opened {
     /// The poses that a command is to visit.
     pub fn poses(&self, arg: &PosesArg) -> Result<Vec<NamedCamera>> {
-        match &arg.file {
-            Some(path) => self.read_poses(path),
-            None if self.tour.is_empty() => Ok(vec![framing_pose(&self.world)]),
-            None => Ok(self.tour.clone()),
+        match (&arg.file, &self.scene) {
+            (Some(path), _) => self.read_poses(path),
+            (None, Some(scene)) => Ok(scene.tour.clone()),
+            (None, None) => Ok(vec![framing_pose(&self.world)]),
         }
     }
 

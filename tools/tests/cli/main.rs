@@ -1,0 +1,47 @@
+//! The `framewalk` binary, run as a user runs it.
+
+mod info;
+mod trace;
+mod usage;
+
+use std::path::Path;
+use std::process::Command;
+
+/// `framewalk` with the words of `line`, in the folder of the test worlds.
+fn framewalk(line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_framewalk"));
+    command.args(line.split_whitespace()).current_dir(worlds());
+    command
+}
+
+fn worlds() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds"))
+}
+
+struct Printed {
+    out: String,
+    err: String,
+}
+
+/// Runs a command, which must exit with `code`.
+#[track_caller]
+fn exits(code: i32, command: &mut Command) -> Printed {
+    let output = command.output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{command:?}: {err}");
+    Printed { out, err }
+}
+
+/// A file with this content, which goes away with the test.
+fn file_of(content: impl AsRef<[u8]>) -> tempfile::TempPath {
+    let path = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&path, content).unwrap();
+    path
+}
+
+#[track_caller]
+fn assert_says(text: &str, words: &[&str]) {
+    for word in words {
+        assert!(text.contains(word), "{text:?} lacks {word:?}");
+    }
+}
