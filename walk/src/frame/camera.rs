@@ -1,6 +1,6 @@
 //! The camera that a host gives, and the axes and scales that a frame takes from it.
 
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
 use crate::invalid::check_point;
 use crate::{BlockId, Invalid, Location, Plane, require};
@@ -29,6 +29,16 @@ impl Camera {
     /// An upright camera with retail's near and far planes.
     pub fn new(eye: Location, forward: Vec3, viewport: [u32; 2]) -> Self {
         Self { eye, forward, up: Vec3::Z, fov_y: 60_f32.to_radians(), viewport, near: 0.1, far: 4000.0 }
+    }
+
+    /// The unit direction from the eye through a point of the picture, in pixels from its top left corner.
+    /// The middle of the first pixel is (0.5, 0.5).
+    ///
+    /// `None` if the point is not finite, the viewport is empty, or a walk would refuse the camera.
+    pub fn ray_through(&self, pixel: Vec2) -> Option<Vec3> {
+        let view = Viewpoint::new(self).ok().filter(|view| !view.is_empty())?;
+        let across = pixel / Vec2::new(view.width, view.height) * 2.0 - 1.0;
+        (view.forward + view.right * (across.x / view.sx) - view.up * (across.y / view.sy)).try_normalize()
     }
 }
 
