@@ -1,5 +1,14 @@
-//! Questions about the world's geometry.
+//! Questions about the world's geometry. Each follows a straight line from cell to cell through portals, and
+//! looks only at what those cells list.
 
+mod contact;
+mod hit;
 mod path;
+mod pick;
 mod point;
+mod scenery;
 mod space;
+mod sweep;
+mod triangle;
+
+pub use hit::{Hit, Surface, Sweep};
