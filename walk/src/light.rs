@@ -119,27 +119,33 @@ pub struct Lighting {
 }
 
 impl Lighting {
-    /// Takes the light for a frame, keeping this one's memory. Without a focus, the eye stands in for it.
+    /// Takes the light for a frame that draws nothing with the sun off, and so needs no point lights.
     #[doc(hidden)]
-    pub fn gather(&mut self, tables: &Tables, frame: &Recording) {
+    pub fn gather_daylight(&mut self, tables: &Tables, frame: &Recording) {
         let air = tables.atmosphere;
-        let origin = frame.viewpoint.block;
-        let (block, focus, cell) = match tables.focus {
-            Some(focus) => (focus.block(), focus.point_in(origin), focus.cell()),
-            None => (frame.root.map_or(origin, |root| root.block()), frame.viewpoint.eye, frame.root),
-        };
+        let cell = tables.focus.map_or(frame.root, |focus| focus.cell());
         self.atmosphere = air;
         self.terrain_ambient = air.ambient_color * air.ambient_level;
         self.ambient = match cell.is_none_or(|cell| tables.is_seen_outside(cell)) {
             true => air.ambient_color * (air.ambient_level + 0.2 * air.sun.length()),
             false => Vec3::splat(SEALED_AMBIENT),
         };
+        self.lights.clear();
+    }
 
+    /// Takes the light for a frame, keeping this one's memory. Without a focus, the eye stands in for it.
+    #[doc(hidden)]
+    pub fn gather(&mut self, tables: &Tables, frame: &Recording) {
+        self.gather_daylight(tables, frame);
+        let origin = frame.viewpoint.block;
+        let (block, focus) = match tables.focus {
+            Some(focus) => (focus.block(), focus.point_in(origin)),
+            None => (frame.root.map_or(origin, |root| root.block()), frame.viewpoint.eye),
+        };
         let placed = |block: BlockId, light: &PointLight| PointLight {
             position: light.position + block.offset_from(origin),
             ..*light
         };
-        self.lights.clear();
         self.keep_nearest(
             focus,
             MAX_DYNAMIC_LIGHTS,
