@@ -1,1 +1,166 @@
-//! Drawing frames with wgpu.
+//! Drawing frames with wgpu, in the host's own render pass.
+
+use framewalk_gpu::Submitter;
+pub use framewalk_gpu::{Coloring, DebugView, RenderError, RendererDesc, Submission};
+use framewalk_walk::Stage;
+use glam::{Affine3A, Mat4};
+use wgpu::{Adapter, Device, Features, Limits, Queue, RenderPass};
+
+use crate::{Frame, ObjectId, World};
+
+/// Draws frames into a host's render pass, and keeps a copy of the world on the host's device.
+///
+/// It is only a cache: a new one, on a new device, catches up with the world in its first
+/// [`prepare`](Self::prepare).
+///
+/// ```no_run
+/// # use framewalk::{Frame, RenderError, Renderer, RendererDesc, World, wgpu};
+/// # fn host(device: &wgpu::Device, queue: &wgpu::Queue, world: &World, frame: &Frame, pass: &mut wgpu::RenderPass)
+/// # -> Result<(), RenderError> {
+/// let desc = RendererDesc::new(wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Depth32Float);
+/// let mut renderer = Renderer::new(device, desc)?;
+///
+/// // Each frame, after `world.walk`:
+/// let prepared = renderer.prepare(device, queue, world, frame)?;
+/// // Begin a pass that clears to `prepared.clear_color()` and `desc.clear_depth()`.
+/// renderer.draw(&prepared, pass, |_pass, _turn| {});
+/// # Ok(()) }
+/// ```
+pub struct Renderer(Submitter);
+
+impl Renderer {
+    /// The features to open a device with: those of the adapter's that give merged submission and bindless
+    /// textures. The renderer also works with none.
+    pub fn wanted_features(adapter: &Adapter) -> Features {
+        framewalk_gpu::wanted_features(adapter)
+    }
+
+    /// The limits to open a device with: wgpu's defaults, with room for bindless textures and the adapter's
+    /// largest buffers. The renderer also works with the defaults.
+    pub fn wanted_limits(adapter: &Adapter) -> Limits {
+        framewalk_gpu::wanted_limits(adapter)
+    }
+
+    /// A renderer for passes like `desc`. Every later call must be given this device and its queue.
+    ///
+    /// # Errors
+    /// If the device cannot draw or blend into such a pass.
+    pub fn new(device: &Device, desc: RendererDesc) -> Result<Self, RenderError> {
+        Submitter::new(device, desc).map(Self)
+    }
+
+    /// What it was made with, but with the [`Submission`] that the device allows.
+    pub fn desc(&self) -> &RendererDesc {
+        self.0.desc()
+    }
+
+    /// The device memory that its copy of the world takes, in bytes.
+    pub fn resident_bytes(&self) -> u64 {
+        self.0.resident_bytes()
+    }
+
+    /// Uploads what the device lacks of `world`, and makes `frame` ready to draw. It never waits for the GPU.
+    ///
+    /// Any number of frames can be prepared and then drawn in one submission. Submit them before preparing
+    /// a frame of a world that has lost a block or a mesh since, because that reuses their memory.
+    ///
+    /// # Errors
+    /// If a block or a mesh has left the world since the frame was walked, or the device is lost or cannot
+    /// hold the world.
+    pub fn prepare(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        world: &World,
+        frame: &Frame,
+    ) -> Result<Prepared, RenderError> {
+        self.prepare_debug(device, queue, world, frame, &DebugView::default())
+    }
+
+    /// Like [`prepare`](Self::prepare), but the picture shows the frame's workings.
+    ///
+    /// # Errors
+    /// As for `prepare`, or if the view's camera is not valid.
+    pub fn prepare_debug(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        world: &World,
+        frame: &Frame,
+        view: &DebugView,
+    ) -> Result<Prepared, RenderError> {
+        self.0.prepare(device, queue, &world.tables, &frame.recording, view).map(Prepared)
+    }
+
+    /// Records a frame into `pass`, over the whole of the pass's viewport.
+    ///
+    /// `host_turns` is called at the turn of each [host-drawn](crate::Mesh::host_drawn) part. It may set any
+    /// pipeline, bind group and buffer; the renderer then sets its own again. The viewport and the scissor
+    /// rectangle are the host's throughout.
+    pub fn draw<'pass>(
+        &self,
+        prepared: &Prepared,
+        pass: &mut RenderPass<'pass>,
+        mut host_turns: impl FnMut(&mut RenderPass<'pass>, &HostTurn),
+    ) {
+        prepared.0.draw(pass, |pass, turn| {
+            let turn = HostTurn {
+                tag: turn.tag,
+                object: turn.part.map(|(identity, _)| ObjectId::of(identity)),
+                part: turn.part.map_or(0, |(_, index)| index),
+                world_from_mesh: turn.pose.affine(),
+                clip_from_mesh: turn.clip_from_mesh,
+                opacity: turn.pose.opacity(),
+                stage: turn.stage,
+            };
+            host_turns(pass, &turn);
+        });
+    }
+
+    #[doc(hidden)]
+    pub fn submitter(&self) -> &Submitter {
+        &self.0
+    }
+}
+
+/// A frame that is ready to [draw](Renderer::draw), any number of times.
+///
+/// It can be dropped as soon as it has been drawn: its memory is kept until the GPU is done with it.
+pub struct Prepared(framewalk_gpu::Prepared);
+
+impl Prepared {
+    /// How many draw calls it makes, without the host's own.
+    pub fn gpu_calls(&self) -> usize {
+        self.0.gpu_calls()
+    }
+
+    /// What to clear the colour attachment to, in its own encoding: the fog's colour, or black.
+    pub fn clear_color(&self) -> wgpu::Color {
+        self.0.clear_color()
+    }
+
+    #[doc(hidden)]
+    pub fn is_mapped(&self) -> bool {
+        self.0.is_mapped()
+    }
+}
+
+/// A host-drawn part whose turn has come. The depth buffer is right for it now, and may not be later.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct HostTurn {
+    /// The [tag](crate::HostMesh::tag) of its mesh.
+    pub tag: u64,
+    /// Its object. A part of the sky has none.
+    pub object: Option<ObjectId>,
+    /// Its index in the object's [`Model::parts`](crate::Model::parts); 0 in the sky.
+    pub part: usize,
+    /// From its mesh's space to that of the camera's block, in metres.
+    pub world_from_mesh: Affine3A,
+    /// From its mesh's space to wgpu's clip space, in the renderer's depth convention.
+    pub clip_from_mesh: Mat4,
+    /// What its alpha is to be multiplied by: one minus its translucency.
+    pub opacity: f32,
+    /// The stage that it is drawn in, which says whether the sun is on.
+    pub stage: Stage,
+}

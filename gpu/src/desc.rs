@@ -1,0 +1,104 @@
+//! What a host says about its render pass, and what the submitter asks of its device.
+
+use wgpu::{Adapter, Features, Limits, TextureFormat};
+
+use crate::textures::{BINDLESS_FEATURES, BINDLESS_SAMPLERS, BINDLESS_TEXTURES};
+
+/// How commands become GPU calls. The pixels are the same either way.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Submission {
+    /// Neighbouring commands of one state and stage share a multi-draw. A device without
+    /// [`Features::INDIRECT_FIRST_INSTANCE`] gets `Direct` instead.
+    #[default]
+    Merged,
+    /// One call a command.
+    Direct,
+}
+
+/// The render pass that frames are drawn into, and how they are drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct RendererDesc {
+    /// The format of its one colour attachment. An sRGB or float format is given linear values, and any
+    /// other sRGB values. Default `Rgba8Unorm`.
+    pub color_format: TextureFormat,
+    /// The format of its depth attachment. A stencil is left alone. Default `Depth32Float`.
+    pub depth_format: TextureFormat,
+    /// Its samples a pixel. Default 1.
+    pub sample_count: u32,
+    /// Whether depth runs from 1 at the near plane to 0 at the far plane. Default false.
+    pub reversed_depth: bool,
+    /// Draws material colour times vertex colour times texture, with no light, fog or sky. Default false.
+    pub flat: bool,
+    /// How commands become GPU calls.
+    pub submission: Submission,
+    /// Fills the ring through the queue even where it could be mapped.
+    #[doc(hidden)]
+    pub force_staging: bool,
+    /// Packs textures into an array even where they could be bindless.
+    #[doc(hidden)]
+    pub force_texture_arrays: bool,
+}
+
+impl Default for RendererDesc {
+    fn default() -> Self {
+        Self::new(TextureFormat::Rgba8Unorm, TextureFormat::Depth32Float)
+    }
+}
+
+impl RendererDesc {
+    /// A pass of these formats, with one sample a pixel and standard depth.
+    pub fn new(color_format: TextureFormat, depth_format: TextureFormat) -> Self {
+        Self {
+            color_format,
+            depth_format,
+            sample_count: 1,
+            reversed_depth: false,
+            flat: false,
+            submission: Submission::Merged,
+            force_staging: false,
+            force_texture_arrays: false,
+        }
+    }
+
+    /// What the depth attachment must be cleared to before a frame: the far plane's depth.
+    pub fn clear_depth(&self) -> f32 {
+        if self.reversed_depth { 0.0 } else { 1.0 }
+    }
+
+    /// The depth test that passes what is nearer, for a host's own pipelines.
+    pub fn depth_compare(&self) -> wgpu::CompareFunction {
+        if self.reversed_depth { wgpu::CompareFunction::Greater } else { wgpu::CompareFunction::Less }
+    }
+
+    pub(crate) fn takes_linear_color(&self) -> bool {
+        use TextureFormat::*;
+        let float = matches!(
+            self.color_format,
+            R16Float | Rg16Float | Rgba16Float | R32Float | Rg32Float | Rgba32Float | Rg11b10Ufloat
+        );
+        float || self.color_format.is_srgb()
+    }
+}
+
+/// Those of an adapter's features that make the submitter faster. It needs none.
+pub fn wanted_features(adapter: &Adapter) -> Features {
+    let bindless = adapter.features().contains(BINDLESS_FEATURES);
+    (adapter.features() & Features::INDIRECT_FIRST_INSTANCE)
+        | if bindless { BINDLESS_FEATURES } else { Features::empty() }
+}
+
+/// wgpu's default limits, with those that bound a world raised as far as the adapter and the submitter go.
+pub fn wanted_limits(adapter: &Adapter) -> Limits {
+    let most = adapter.limits();
+    Limits {
+        max_buffer_size: most.max_buffer_size,
+        max_storage_buffer_binding_size: most.max_storage_buffer_binding_size,
+        max_texture_dimension_2d: most.max_texture_dimension_2d,
+        max_binding_array_elements_per_shader_stage: BINDLESS_TEXTURES + BINDLESS_SAMPLERS,
+        max_binding_array_sampler_elements_per_shader_stage: BINDLESS_SAMPLERS,
+        ..Limits::default()
+    }
+    .or_worse_values_from(&most)
+}

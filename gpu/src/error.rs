@@ -1,0 +1,67 @@
+//! Why a frame cannot be drawn.
+
+use framewalk_walk::Invalid;
+use wgpu::{Device, ErrorFilter};
+
+/// Why a renderer cannot be made, or a frame prepared. Nothing is lost: once the cause is gone, the next
+/// call succeeds.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenderError {
+    /// The frame names things that the world may no longer have.
+    #[error(
+        "the frame was walked in another world, or before a block or a mesh left this one; walk it again"
+    )]
+    StaleFrame,
+    /// The device cannot draw into the pass that was described.
+    #[error("the device cannot draw into this target; choose other formats or another sample count: {0}")]
+    UnsupportedTarget(String),
+    /// The world or the frame is past one of the device's limits.
+    #[error(
+        "{what}: {needed} are needed and the device allows {limit}; \
+         open it with the renderer's wanted limits, or keep less of the world loaded"
+    )]
+    PastLimit {
+        /// What there is too much of, with its unit.
+        what: &'static str,
+        /// How much is needed.
+        needed: u64,
+        /// How much the device allows.
+        limit: u64,
+    },
+    /// The device has no memory left.
+    #[error("the device has no memory left for more {0}; keep less of the world loaded")]
+    OutOfMemory(&'static str),
+    /// The device is lost or destroyed.
+    #[error("the device is lost; open another and make a new renderer, which takes the same world")]
+    DeviceLost,
+    /// The camera of a [`DebugView`](crate::DebugView) is not valid.
+    #[error("the debug camera: {0}")]
+    DebugCamera(#[from] Invalid),
+}
+
+impl RenderError {
+    pub(crate) fn check_limit(what: &'static str, needed: u64, limit: u64) -> Result<(), Self> {
+        if needed <= limit { Ok(()) } else { Err(Self::PastLimit { what, needed, limit }) }
+    }
+}
+
+/// Runs `create`, and gives its error of one kind to the caller and not to the device's handler, which panics.
+pub(crate) fn caught<T>(
+    device: &Device,
+    filter: ErrorFilter,
+    create: impl FnOnce() -> T,
+) -> Result<T, wgpu::Error> {
+    let scope = device.push_error_scope(filter);
+    let created = create();
+    pollster::block_on(scope.pop()).map_or(Ok(created), Err)
+}
+
+/// Runs `create`, which takes device memory for `what`.
+pub(crate) fn allocated<T>(
+    device: &Device,
+    what: &'static str,
+    create: impl FnOnce() -> T,
+) -> Result<T, RenderError> {
+    caught(device, ErrorFilter::OutOfMemory, create).map_err(|_| RenderError::OutOfMemory(what))
+}

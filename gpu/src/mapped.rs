@@ -1,0 +1,158 @@
+//! The buffer of a ring slot: persistently mapped on Vulkan, and filled through the queue elsewhere.
+
+use std::num::NonZeroU64;
+
+use wgpu::{Buffer, BufferDescriptor, BufferUsages, Device, Queue, WriteOnly};
+
+use crate::RenderError;
+use crate::error::allocated;
+
+const LABEL: &str = "ring slots";
+const USAGE: BufferUsages = BufferUsages::UNIFORM
+    .union(BufferUsages::STORAGE)
+    .union(BufferUsages::VERTEX)
+    .union(BufferUsages::INDIRECT);
+
+/// A buffer that the CPU writes and never reads.
+pub(crate) struct SlotBuffer {
+    // Unmapped before the buffer is dropped.
+    mapping: Option<vulkan::Mapping>,
+    pub buffer: Buffer,
+}
+
+impl SlotBuffer {
+    pub fn new(device: &Device, size: u64, staged: bool) -> Result<Self, RenderError> {
+        if !staged && let Some((mapping, buffer)) = vulkan::Mapping::new(device, size)? {
+            return Ok(Self { mapping: Some(mapping), buffer });
+        }
+        let usage = USAGE | BufferUsages::COPY_DST;
+        let desc = BufferDescriptor { label: Some(LABEL), size, usage, mapped_at_creation: false };
+        Ok(Self { mapping: None, buffer: allocated(device, LABEL, || device.create_buffer(&desc))? })
+    }
+
+    pub fn is_mapped(&self) -> bool {
+        self.mapping.is_some()
+    }
+
+    /// Writes `sections` end to end from the start. The ring lends `&mut self` only while no submission
+    /// can read the buffer.
+    pub fn write(&mut self, queue: &Queue, sections: &[&[u8]]) -> Result<(), RenderError> {
+        let copy = |mut rest: WriteOnly<[u8]>| {
+            for section in sections {
+                rest.split_off(..section.len()).expect("the slot is large enough").copy_from_slice(section);
+            }
+        };
+        let written = match &mut self.mapping {
+            Some(mapping) => mapping.write(copy),
+            None => NonZeroU64::new(sections.iter().map(|section| section.len() as u64).sum())
+                .and_then(|size| queue.write_buffer_with(&self.buffer, 0, size))
+                .map(|mut staging| copy(staging.slice(..))),
+        };
+        written.ok_or(RenderError::DeviceLost)
+    }
+}
+
+// The platforms where wgpu has its Vulkan back end.
+#[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
+#[expect(unsafe_code, reason = "wgpu's safe API cannot submit a buffer that is mapped")]
+mod vulkan {
+    use std::ptr::NonNull;
+
+    use wgpu::hal::api::Vulkan;
+    use wgpu::hal::{self, Device as _};
+    use wgpu::{Buffer, BufferDescriptor, BufferUses, Device, WriteOnly};
+
+    use super::{LABEL, USAGE};
+    use crate::RenderError;
+
+    /// All of a buffer's memory. It may be write-combined, where a read takes a microsecond.
+    pub struct Mapping {
+        device: Device,
+        buffer: Buffer,
+        bytes: NonNull<[u8]>,
+    }
+
+    // SAFETY: mapped memory belongs to no thread, and this is the only pointer to it.
+    unsafe impl Send for Mapping {}
+    // SAFETY: the pointer is used only through `&mut self`.
+    unsafe impl Sync for Mapping {}
+
+    impl Mapping {
+        /// A new mapped buffer of at most the device's largest size, or `None` on another back end.
+        pub fn new(device: &Device, size: u64) -> Result<Option<(Self, Buffer)>, RenderError> {
+            // SAFETY: the device is not destroyed through the handle.
+            let Some(raw_device) = (unsafe { device.as_hal::<Vulkan>() }) else { return Ok(None) };
+            let failed = |error| match error {
+                hal::DeviceError::OutOfMemory => RenderError::OutOfMemory(LABEL),
+                _ => RenderError::DeviceLost,
+            };
+            let usage = BufferUses::MAP_WRITE
+                | BufferUses::UNIFORM
+                | BufferUses::STORAGE_READ_ONLY
+                | BufferUses::VERTEX
+                | BufferUses::INDIRECT;
+            let (label, memory_flags) = (Some(LABEL), hal::MemoryFlags::PREFER_COHERENT);
+            // SAFETY: the size is above 0 and within the device's limit, and the whole buffer is mapped once.
+            // hal gives `MAP_WRITE` buffers coherent memory, so writes need no flush.
+            let (raw, start) = unsafe {
+                let desc = hal::BufferDescriptor { label, size, usage, memory_flags };
+                let raw = raw_device.create_buffer(&desc).map_err(failed)?;
+                match raw_device.map_buffer(&raw, 0..size) {
+                    Ok(mapping) => (raw, mapping.ptr),
+                    Err(error) => {
+                        raw_device.destroy_buffer(raw);
+                        return Err(failed(error));
+                    }
+                }
+            };
+            drop(raw_device);
+            let desc = BufferDescriptor { label, size, usage: USAGE, mapped_at_creation: false };
+            // SAFETY: `start` points at `size` writable bytes. wgpu takes a buffer of this device that
+            // matches `desc` and is initialised, as it now is.
+            let buffer = unsafe {
+                start.write_bytes(0, size as usize);
+                device.create_buffer_from_hal::<Vulkan>(raw, &desc)
+            };
+            let bytes = NonNull::slice_from_raw_parts(start, size as usize);
+            Ok(Some((Self { device: device.clone(), buffer: buffer.clone(), bytes }, buffer)))
+        }
+
+        /// Lends out the memory, unless it has gone with a lost device.
+        pub fn write(&mut self, write: impl FnOnce(WriteOnly<[u8]>)) -> Option<()> {
+            // SAFETY: the buffer is not destroyed through the handle.
+            let _alive = unsafe { self.buffer.as_hal::<Vulkan>() }?;
+            // SAFETY: wgpu cannot free the memory while the guard lives, `&mut self` keeps other threads
+            // out, and the ring's fence keeps the GPU out.
+            write(unsafe { WriteOnly::new(self.bytes) });
+            Some(())
+        }
+    }
+
+    impl Drop for Mapping {
+        fn drop(&mut self) {
+            // SAFETY: the buffer is this device's and is mapped, and the pointer is not used again.
+            unsafe {
+                if let Some(device) = self.device.as_hal::<Vulkan>()
+                    && let Some(buffer) = self.buffer.as_hal::<Vulkan>()
+                {
+                    device.unmap_buffer(&buffer);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(not(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd")))]
+mod vulkan {
+    pub enum Mapping {}
+
+    impl Mapping {
+        pub fn new(_: &wgpu::Device, _: u64) -> Result<Option<(Self, wgpu::Buffer)>, crate::RenderError> {
+            Ok(None)
+        }
+
+        pub fn write(&mut self, _: impl FnOnce(wgpu::WriteOnly<[u8]>)) -> Option<()> {
+            match *self {}
+        }
+    }
+}

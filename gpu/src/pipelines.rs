@@ -1,0 +1,234 @@
+//! Render pipelines, each made when a frame first needs it.
+
+use framewalk_walk::{DrawState, Factors, Stage, Vertex};
+use wgpu::{
+    BindGroupLayout, BlendComponent, BlendFactor, BlendState, ColorWrites, CompareFunction, Device,
+    RenderPipeline, VertexBufferLayout, VertexStepMode, vertex_attr_array,
+};
+
+use crate::error::caught;
+use crate::merge::Instance;
+use crate::panels::PanelCorner;
+use crate::{Coloring, RenderError, RendererDesc};
+
+/// Panels have a vertex buffer slot of their own, so nothing is bound again between them and meshes.
+const MESH_BUFFERS: &[Option<VertexBufferLayout>] = &[
+    Some(VertexBufferLayout {
+        array_stride: size_of::<Vertex>() as u64,
+        step_mode: VertexStepMode::Vertex,
+        attributes: &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4],
+    }),
+    Some(VertexBufferLayout {
+        array_stride: size_of::<Instance>() as u64,
+        step_mode: VertexStepMode::Instance,
+        attributes: &vertex_attr_array![5 => Uint32x4, 6 => Uint32x4],
+    }),
+];
+const PANEL_BUFFERS: &[Option<VertexBufferLayout>] = &[
+    None,
+    None,
+    Some(VertexBufferLayout {
+        array_stride: size_of::<PanelCorner>() as u64,
+        step_mode: VertexStepMode::Vertex,
+        attributes: &vertex_attr_array![0 => Float32x3, 1 => Unorm8x4],
+    }),
+];
+
+/// The shader's `SHADING`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Shading {
+    Unlit,
+    Sky,
+    Sun,
+    Lamps,
+}
+
+impl Shading {
+    pub fn of(stage: Stage, flat: bool) -> Self {
+        match stage {
+            Stage::Sky => Self::Sky,
+            _ if flat => Self::Unlit,
+            _ if stage.is_sunlit() => Self::Sun,
+            _ => Self::Lamps,
+        }
+    }
+}
+
+/// What a pipeline draws.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Meshes {
+        state: DrawState,
+        shading: Shading,
+        textured: bool,
+    },
+    Panels,
+    /// The panels again, as tints over the finished picture.
+    PanelTints,
+}
+
+/// All that sets a pipeline apart from the others of its renderer.
+struct Recipe {
+    entry_points: [&'static str; 2],
+    buffers: &'static [Option<VertexBufferLayout<'static>>],
+    cull_mode: Option<wgpu::Face>,
+    tests_depth: bool,
+    writes_depth: bool,
+    writes_color: bool,
+    factors: Factors,
+    shading: Shading,
+    textured: bool,
+    fogged: bool,
+}
+
+impl Recipe {
+    fn of(kind: Kind, coloring: Coloring) -> Self {
+        let shows_depth = coloring == Coloring::Depth;
+        let panels = Self {
+            entry_points: ["panel_vertex", "panel_fragment"],
+            buffers: PANEL_BUFFERS,
+            cull_mode: None,
+            tests_depth: false,
+            writes_depth: true,
+            writes_color: shows_depth,
+            factors: Factors::Replace,
+            shading: Shading::Unlit,
+            textured: false,
+            fogged: false,
+        };
+        match kind {
+            Kind::Panels => panels,
+            Kind::PanelTints => {
+                Self { writes_depth: false, writes_color: true, factors: Factors::Alpha, ..panels }
+            }
+            Kind::Meshes { state, shading, textured } => {
+                let writes_depth = state.writes_depth() && shading != Shading::Sky;
+                Self {
+                    entry_points: [
+                        "mesh_vertex",
+                        if state.alpha_test() { "clipped_fragment" } else { "mesh_fragment" },
+                    ],
+                    buffers: MESH_BUFFERS,
+                    cull_mode: Some(wgpu::Face::Back),
+                    tests_depth: shading != Shading::Sky,
+                    writes_depth,
+                    writes_color: writes_depth || !shows_depth,
+                    factors: if shows_depth { Factors::Replace } else { state.factors() },
+                    shading,
+                    textured,
+                    fogged: state.takes_fog() && shading != Shading::Unlit,
+                }
+            }
+        }
+    }
+}
+
+// D3DPolyRender::SetSurface
+fn blend_state(factors: Factors) -> Option<BlendState> {
+    use BlendFactor::{One, OneMinusSrcAlpha, SrcAlpha};
+    let (src_factor, dst_factor) = match factors {
+        Factors::Alpha => (SrcAlpha, OneMinusSrcAlpha),
+        Factors::AlphaAdditive => (SrcAlpha, One),
+        Factors::InverseAlpha => (OneMinusSrcAlpha, SrcAlpha),
+        Factors::InverseAlphaAdditive => (OneMinusSrcAlpha, One),
+        Factors::Additive => (One, One),
+        Factors::Premultiplied => (One, OneMinusSrcAlpha),
+        _ => return None,
+    };
+    let color = BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
+    // An opaque target stays opaque.
+    Some(BlendState { color, alpha: BlendComponent::OVER })
+}
+
+pub(crate) struct Pipelines {
+    desc: RendererDesc,
+    module: wgpu::ShaderModule,
+    layout: wgpu::PipelineLayout,
+    /// A frame uses about ten, so a search is as quick as a hash.
+    made: Vec<((Kind, Coloring), RenderPipeline)>,
+}
+
+impl Pipelines {
+    /// Makes one blending pipeline at once, so that a target that cannot be drawn into is refused here.
+    pub fn new(
+        device: &Device,
+        desc: RendererDesc,
+        sampling: &str,
+        groups: [&BindGroupLayout; 3],
+    ) -> Result<Self, RenderError> {
+        let source = wgpu::ShaderSource::Wgsl([sampling, include_str!("shaders/world.wgsl")].concat().into());
+        let label = Some("framewalk");
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
+        let layout = wgpu::PipelineLayoutDescriptor {
+            label,
+            bind_group_layouts: &groups.map(Some),
+            immediate_size: 0,
+        };
+        let mut pipelines =
+            Self { desc, module, layout: device.create_pipeline_layout(&layout), made: Vec::new() };
+        pipelines.get(device, Kind::PanelTints, Coloring::Materials)?;
+        Ok(pipelines)
+    }
+
+    pub fn get(
+        &mut self,
+        device: &Device,
+        kind: Kind,
+        coloring: Coloring,
+    ) -> Result<RenderPipeline, RenderError> {
+        if let Some((_, pipeline)) = self.made.iter().find(|(key, _)| *key == (kind, coloring)) {
+            return Ok(pipeline.clone());
+        }
+        let pipeline = caught(device, wgpu::ErrorFilter::Validation, || self.create(device, kind, coloring))
+            .map_err(|error| RenderError::UnsupportedTarget(error.to_string()))?;
+        self.made.push(((kind, coloring), pipeline.clone()));
+        Ok(pipeline)
+    }
+
+    fn create(&self, device: &Device, kind: Kind, coloring: Coloring) -> RenderPipeline {
+        let (desc, recipe) = (&self.desc, Recipe::of(kind, coloring));
+        let blend = blend_state(recipe.factors);
+        let constants = [
+            ("SHADING", recipe.shading as u8),
+            ("COLORING", coloring as u8),
+            ("TEXTURED", recipe.textured.into()),
+            ("BLENDED", blend.is_some().into()),
+            ("FOGGED", recipe.fogged.into()),
+            ("LINEAR_TARGET", desc.takes_linear_color().into()),
+        ]
+        .map(|(name, value)| (name, f64::from(value)));
+        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
+        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(recipe.entry_points[1]),
+            layout: Some(&self.layout),
+            vertex: wgpu::VertexState {
+                module: &self.module,
+                entry_point: Some(recipe.entry_points[0]),
+                compilation_options: options.clone(),
+                buffers: recipe.buffers,
+            },
+            primitive: wgpu::PrimitiveState { cull_mode: recipe.cull_mode, ..Default::default() },
+            depth_stencil: Some(wgpu::DepthStencilState {
+                format: desc.depth_format,
+                depth_write_enabled: Some(recipe.writes_depth),
+                depth_compare: Some(if recipe.tests_depth {
+                    desc.depth_compare()
+                } else {
+                    CompareFunction::Always
+                }),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: desc.sample_count, ..Default::default() },
+            fragment: Some(wgpu::FragmentState {
+                module: &self.module,
+                entry_point: Some(recipe.entry_points[1]),
+                compilation_options: options,
+                targets: &[Some(wgpu::ColorTargetState { format: desc.color_format, blend, write_mask })],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! A frame that is ready to draw: its ring slot, and the calls that replay it into a pass.
+
+use std::ops::Range;
+
+use framewalk_walk::tables::Identity;
+use framewalk_walk::{Pose, Stage};
+use glam::Mat4;
+use wgpu::{BindGroup, BindGroupLayout, Device, Queue, RenderPass, RenderPipeline};
+
+use crate::RenderError;
+use crate::mapped::SlotBuffer;
+use crate::merge::{Batches, DrawArgs};
+use crate::residency::WorldBindings;
+use crate::ring::Lease;
+use crate::uniforms::Uniforms;
+
+const LEAST_SLOT_BYTES: u64 = 1 << 16;
+
+/// A part whose turn has come, for the host to draw.
+#[derive(Clone, Copy, Debug)]
+pub struct Turn {
+    /// The tag of its mesh.
+    pub tag: u64,
+    /// Its object and its index there. A sky part has none.
+    pub part: Option<(Identity, usize)>,
+    /// Where and how solidly it is drawn.
+    pub pose: Pose,
+    /// From its mesh's space to wgpu's clip space.
+    pub clip_from_mesh: Mat4,
+    /// The stage that it is drawn in.
+    pub stage: Stage,
+}
+
+/// One thing done to a pass.
+pub(crate) enum Step {
+    /// Binds the slot and the world: first, and after the host has had the pass.
+    Bind,
+    Pipeline(RenderPipeline),
+    /// A run of one draw, which costs less made directly.
+    Draw(DrawArgs),
+    MultiDraw(Range<u32>),
+    Panels(Range<u32>),
+    /// The index of a turn.
+    Host(usize),
+}
+
+/// A slot's buffer: the uniforms, then poses, instances, panel corners and draw arguments.
+struct Memory {
+    buffer: SlotBuffer,
+    group: BindGroup,
+    instances: Range<u64>,
+    corners: Range<u64>,
+}
+
+/// All that one prepared frame has to itself.
+#[derive(Default)]
+pub(crate) struct Slot {
+    memory: Option<Memory>,
+    pub world: Option<WorldBindings>,
+    pub steps: Vec<Step>,
+    pub turns: Vec<Turn>,
+}
+
+/// How slots get their buffers.
+pub(crate) struct SlotMaker {
+    pub layout: BindGroupLayout,
+    staged: bool,
+    max_bytes: u64,
+}
+
+impl SlotMaker {
+    pub fn new(device: &Device, staged: bool) -> Self {
+        let uniforms = (wgpu::BufferBindingType::Uniform, wgpu::ShaderStages::VERTEX_FRAGMENT);
+        let poses = (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX);
+        let limits = device.limits();
+        let max_bytes = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size) & !3;
+        Self { layout: crate::buffer_layout(device, [uniforms, poses]), staged, max_bytes }
+    }
+
+    fn make(&self, device: &Device, bytes: u64) -> Result<Memory, RenderError> {
+        let size = bytes.next_power_of_two().max(LEAST_SLOT_BYTES);
+        RenderError::check_limit("bytes of one frame's draws", bytes.max(LEAST_SLOT_BYTES), self.max_bytes)?;
+        let buffer = SlotBuffer::new(device, size.min(self.max_bytes), self.staged)?;
+        let split = size_of::<Uniforms>() as u64;
+        let bindings = [(0, wgpu::BufferSize::new(split)), (split, None)].map(|(offset, size)| {
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffer.buffer, offset, size })
+        });
+        let group = crate::bind(device, &self.layout, bindings);
+        Ok(Memory { buffer, group, instances: 0..0, corners: 0..0 })
+    }
+}
+
+/// What is written to a slot's buffer.
+pub(crate) struct Contents<'a> {
+    pub uniforms: &'a Uniforms,
+    pub poses: &'a [Pose],
+    pub batches: &'a Batches,
+}
+
+impl Slot {
+    /// Lets go of the last frame, and of the pools that it may be alone in keeping.
+    pub fn clear(&mut self) {
+        self.world = None;
+        self.steps.clear();
+        self.turns.clear();
+    }
+
+    /// Writes each byte once, in order.
+    pub fn write(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        maker: &SlotMaker,
+        contents: Contents,
+    ) -> Result<(), RenderError> {
+        let Contents { uniforms, poses, batches } = contents;
+        let indirect = self.steps.iter().any(|step| matches!(step, Step::MultiDraw(_)));
+        let sections: [&[u8]; 5] = [
+            bytemuck::bytes_of(uniforms),
+            bytemuck::cast_slice(poses),
+            bytemuck::cast_slice(&batches.instances),
+            bytemuck::cast_slice(&batches.corners),
+            if indirect { bytemuck::cast_slice(&batches.args) } else { &[] },
+        ];
+        let mut bytes = 0;
+        let [_, _, instances, corners, _] = sections.map(|section| {
+            bytes += section.len() as u64;
+            bytes - section.len() as u64..bytes
+        });
+        let memory = match &mut self.memory {
+            Some(memory) if memory.buffer.buffer.size() >= bytes => memory,
+            outgrown => outgrown.insert(maker.make(device, bytes)?),
+        };
+        (memory.instances, memory.corners) = (instances, corners);
+        memory.buffer.write(queue, &sections)
+    }
+}
+
+/// A frame that is ready to draw. It holds a slot of the ring, and so does each pass that it is drawn
+/// into, until that pass's submission is done or its commands are dropped.
+pub struct Prepared {
+    pub(crate) lease: Lease<Slot>,
+    pub(crate) clear_color: wgpu::Color,
+}
+
+impl Prepared {
+    /// How many draw calls it makes, without the host's own.
+    pub fn gpu_calls(&self) -> usize {
+        let draws = |step: &&Step| matches!(step, Step::Draw(_) | Step::MultiDraw(_) | Step::Panels(_));
+        self.lease.slot.steps.iter().filter(draws).count()
+    }
+
+    /// The colour to clear the target to: the fog's, or black.
+    pub fn clear_color(&self) -> wgpu::Color {
+        self.clear_color
+    }
+
+    /// Whether it was written to persistently mapped memory.
+    pub fn is_mapped(&self) -> bool {
+        self.lease.slot.memory.as_ref().is_some_and(|memory| memory.buffer.is_mapped())
+    }
+
+    /// Records it into `pass`, and calls `host` at the turn of each host-drawn part.
+    pub fn draw<'pass>(
+        &self,
+        pass: &mut RenderPass<'pass>,
+        mut host: impl FnMut(&mut RenderPass<'pass>, &Turn),
+    ) {
+        let Slot { memory: Some(memory), world: Some(world), steps, turns } = &*self.lease.slot else {
+            return;
+        };
+        let fence = self.lease.fence.clone();
+        pass.on_submitted_work_done(move || drop(fence));
+        for step in steps {
+            match step {
+                Step::Bind => bind(pass, memory, world),
+                Step::Pipeline(pipeline) => pass.set_pipeline(pipeline),
+                Step::Draw(args) => pass.draw_indexed(
+                    args.first_index..args.first_index + args.index_count,
+                    args.base_vertex as i32,
+                    args.first_instance..args.first_instance + args.instance_count,
+                ),
+                Step::MultiDraw(args) => {
+                    let offset = memory.corners.end + u64::from(args.start) * size_of::<DrawArgs>() as u64;
+                    pass.multi_draw_indexed_indirect(&memory.buffer.buffer, offset, args.len() as u32);
+                }
+                Step::Panels(corners) => pass.draw(corners.clone(), 0..1),
+                Step::Host(turn) => host(pass, &turns[*turn]),
+            }
+        }
+    }
+}
+
+fn bind(pass: &mut RenderPass, memory: &Memory, world: &WorldBindings) {
+    for (index, group) in (0..).zip([&memory.group, &world.tables, &world.textures]) {
+        pass.set_bind_group(index, group, &[]);
+    }
+    pass.set_index_buffer(world.indices.slice(..), wgpu::IndexFormat::Uint32);
+    pass.set_vertex_buffer(0, world.vertices.slice(..));
+    for (slot, section) in [(1, &memory.instances), (2, &memory.corners)] {
+        if !section.is_empty() {
+            pass.set_vertex_buffer(slot, memory.buffer.buffer.slice(section.clone()));
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
+
+use framewalk_walk::{Draw, Lighting, Location, Op, Recording, Stage, Tables, Viewpoint};
+use glam::{Affine3A, Mat4, Vec3};
+use wgpu::{Device, Features, Queue};
+
+use crate::merge::{Batches, MergeInput, Run};
+use crate::panels::PanelProjection;
+use crate::pipelines::{Kind, Pipelines, Shading};
+use crate::prepared::{Contents, Slot, SlotMaker, Step};
+use crate::residency::Residency;
+use crate::ring::Ring;
+use crate::uniforms::{Uniforms, lights_of};
+use crate::{Coloring, DebugView, Prepared, RenderError, RendererDesc, Submission, Turn};
+
+/// Turns frames into GPU calls. It decides nothing about what is drawn, or in what order.
+pub struct Submitter {
+    desc: RendererDesc,
+    residency: Residency,
+    pipelines: Pipelines,
+    ring: Ring<Slot>,
+    slot_maker: SlotMaker,
+    batches: Batches,
+    lighting: Lighting,
+}
+
+impl Submitter {
+    /// A submitter for passes like `desc`.
+    ///
+    /// # Errors
+    /// If the device cannot draw into such a pass.
+    pub fn new(device: &Device, mut desc: RendererDesc) -> Result<Self, RenderError> {
+        if !device.features().contains(Features::INDIRECT_FIRST_INSTANCE) {
+            desc.submission = Submission::Direct;
+        }
+        if !desc.depth_format.has_depth_aspect() {
+            return Err(RenderError::UnsupportedTarget(format!("{:?} holds no depth", desc.depth_format)));
+        }
+        let residency = Residency::new(device, desc.force_texture_arrays)?;
+        let slot_maker = SlotMaker::new(device, desc.force_staging);
+        let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout];
+        let pipelines = Pipelines::new(device, desc, residency.textures.shader(), groups)?;
+        let (ring, batches, lighting) = Default::default();
+        Ok(Self { desc, residency, pipelines, ring, slot_maker, batches, lighting })
+    }
+
+    /// What it was made with, but with the submission that the device allows.
+    pub fn desc(&self) -> &RendererDesc {
+        &self.desc
+    }
+
+    /// Whether its textures are in a binding array.
+    pub fn is_bindless(&self) -> bool {
+        self.residency.textures.is_bindless()
+    }
+
+    /// The device memory that its copy of the world takes, in bytes.
+    pub fn resident_bytes(&self) -> u64 {
+        self.residency.bytes()
+    }
+
+    /// How many slots the ring has grown to.
+    pub fn slot_count(&self) -> usize {
+        self.ring.len()
+    }
+
+    /// What the merger reads of a frame whose world has been prepared.
+    pub fn merge_input<'a>(&'a self, frame: &'a Recording) -> MergeInput<'a> {
+        merge_input(&self.desc, &self.residency, frame)
+    }
+
+    /// Uploads what the device lacks of `tables`, and makes `frame` ready to draw.
+    ///
+    /// # Errors
+    /// If the frame is stale, or the device is lost or cannot hold it all.
+    pub fn prepare(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        tables: &Tables,
+        frame: &Recording,
+        debug: &DebugView,
+    ) -> Result<Prepared, RenderError> {
+        if frame.last_removal != tables.last_removal() && !frame.commands.is_empty() {
+            return Err(RenderError::StaleFrame);
+        }
+        let viewpoint = viewpoint_of(frame, debug)?;
+        self.ring.idle_slots().for_each(Slot::clear);
+        self.residency.catch_up(device, queue, tables)?;
+
+        let mut input = merge_input(&self.desc, &self.residency, frame);
+        let limit = if viewpoint.is_empty() { 0 } else { debug.command_limit.unwrap_or(usize::MAX) };
+        input.commands = &input.commands[..limit.min(input.commands.len())];
+        input.panels = input.panels.filter(|_| debug.camera.is_none());
+        self.batches.merge(input);
+        self.light(tables, frame, debug.coloring);
+
+        let uniforms = Uniforms::new(&viewpoint, self.desc.reversed_depth, &self.lighting);
+        let lease = self.ring.fill(|slot| {
+            slot.clear();
+            let mut script = Script { device, pipelines: &mut self.pipelines, slot, set: None };
+            let textured = !self.residency.textures.is_empty();
+            for run in &self.batches.runs {
+                match run.clone() {
+                    Run::Draws { stage, state, args } => {
+                        let kind =
+                            Kind::Meshes { state, shading: Shading::of(stage, self.desc.flat), textured };
+                        let step = match args.len() {
+                            1 => Step::Draw(self.batches.args[args.start as usize]),
+                            _ => Step::MultiDraw(args),
+                        };
+                        script.call(kind, debug.coloring, step)?;
+                    }
+                    Run::Panels(corners) => {
+                        script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
+                    }
+                    Run::HostTurn(stage, draw) => {
+                        script.turn(turn_of(tables, frame, stage, draw, &uniforms, viewpoint.eye))
+                    }
+                }
+            }
+            if debug.show_panels && !self.batches.corners.is_empty() {
+                let all = Step::Panels(0..self.batches.corners.len() as u32);
+                script.call(Kind::PanelTints, Coloring::Materials, all)?;
+            }
+            slot.world = Some(self.residency.bindings(device));
+            let contents = Contents { uniforms: &uniforms, poses: &frame.poses, batches: &self.batches };
+            slot.write(device, queue, &self.slot_maker, contents)
+        })?;
+        Ok(Prepared { lease, clear_color: self.clear_color(debug.coloring) })
+    }
+
+    /// Takes the frame's light, and tells each instance with the sun off which point lights are its own.
+    fn light(&mut self, tables: &Tables, frame: &Recording, coloring: Coloring) {
+        let has_lamps = |stage| Shading::of(stage, self.desc.flat) == Shading::Lamps;
+        match self.batches.runs.iter().any(|run| matches!(*run, Run::Draws { stage, .. } if has_lamps(stage)))
+        {
+            true => self.lighting.gather(tables, frame),
+            false => self.lighting.gather_daylight(tables, frame),
+        }
+        let lights = &self.lighting.lights;
+        // The subsets of a part are neighbours, and share its lights.
+        let mut last = None;
+        for number in 0..self.batches.runs.len() {
+            let Run::Draws { stage, args, .. } = self.batches.runs[number].clone() else { continue };
+            if coloring == Coloring::Runs {
+                self.batches
+                    .instances_of(args)
+                    .iter_mut()
+                    .for_each(|instance| instance.lights[0] = number as u32);
+            } else if has_lamps(stage) && !lights.is_empty() {
+                for instance in self.batches.instances_of(args) {
+                    let Op::Draw(draw) = frame.commands[instance.command as usize].op() else { continue };
+                    let part = (instance.place, draw.mesh);
+                    instance.lights = match last {
+                        Some((known, bits)) if known == part => bits,
+                        _ => lights_of(tables, frame, draw, lights),
+                    };
+                    last = Some((part, instance.lights));
+                }
+            }
+        }
+    }
+
+    fn clear_color(&self, coloring: Coloring) -> wgpu::Color {
+        let fog = self.lighting.atmosphere.fog.filter(|_| !self.desc.flat && coloring == Coloring::Materials);
+        let for_target = |srgb: f32| match f64::from(srgb) {
+            srgb if !self.desc.takes_linear_color() => srgb,
+            srgb if srgb <= 0.04045 => srgb / 12.92,
+            srgb => ((srgb + 0.055) / 1.055).powf(2.4),
+        };
+        let [r, g, b] = fog.map_or(Vec3::ZERO, |fog| fog.color).to_array().map(for_target);
+        wgpu::Color { r, g, b, a: 1.0 }
+    }
+}
+
+fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Recording) -> MergeInput<'a> {
+    MergeInput {
+        commands: &frame.commands,
+        panel_vertices: &frame.panel_vertices,
+        subsets: &residency.subsets,
+        panels: Some(PanelProjection::new(&frame.viewpoint, desc.reversed_depth)),
+        sky: !desc.flat,
+        submission: desc.submission,
+    }
+}
+
+/// What a frame is drawn from, in the space of the block that it was walked in.
+fn viewpoint_of(frame: &Recording, debug: &DebugView) -> Result<Viewpoint, RenderError> {
+    let Some(mut camera) = debug.camera else { return Ok(frame.viewpoint) };
+    let block = frame.viewpoint.block;
+    camera.eye = Location::in_block(block, camera.eye.point_in(block));
+    Ok(Viewpoint::new(&camera)?)
+}
+
+fn turn_of(
+    tables: &Tables,
+    frame: &Recording,
+    stage: Stage,
+    draw: Draw,
+    uniforms: &Uniforms,
+    eye: Vec3,
+) -> Turn {
+    let host = tables.assets.mesh(draw.mesh).and_then(|mesh| mesh.host());
+    let object = tables.parts.object[draw.part.index()].and_then(|object| tables.objects.get(object));
+    let part = object.map(|object| (object.identity, draw.part.index() - object.parts.start as usize));
+    let pose = tables.pose_of(frame, draw);
+    let clip_from_offset =
+        if stage == Stage::Sky { uniforms.sky_clip_from_offset } else { uniforms.clip_from_offset };
+    let clip_from_mesh = clip_from_offset * Mat4::from(Affine3A::from_translation(-eye) * pose.affine());
+    Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage }
+}
+
+/// Writes a slot's steps, setting only the state that changes.
+struct Script<'a> {
+    device: &'a Device,
+    pipelines: &'a mut Pipelines,
+    slot: &'a mut Slot,
+    /// The pipeline that is set. `None` while the pass's state is the host's.
+    set: Option<Kind>,
+}
+
+impl Script<'_> {
+    fn call(&mut self, kind: Kind, coloring: Coloring, call: Step) -> Result<(), RenderError> {
+        if self.set.is_none() {
+            self.slot.steps.push(Step::Bind);
+        }
+        if self.set.replace(kind) != Some(kind) {
+            self.slot.steps.push(Step::Pipeline(self.pipelines.get(self.device, kind, coloring)?));
+        }
+        self.slot.steps.push(call);
+        Ok(())
+    }
+
+    fn turn(&mut self, turn: Turn) {
+        self.slot.steps.push(Step::Host(self.slot.turns.len()));
+        self.slot.turns.push(turn);
+        self.set = None;
+    }
+}

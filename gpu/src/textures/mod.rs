@@ -1,0 +1,171 @@
+//! The world's textures on the GPU. All are bound at once, so a change of texture never ends a run.
+
+mod atlas;
+mod bindless;
+
+use framewalk_walk::{Texture, TextureId};
+use wgpu::{BindGroup, BindGroupLayout, Device, Queue};
+
+use self::atlas::Atlas;
+use self::bindless::Bindless;
+pub(crate) use self::bindless::{BINDLESS_FEATURES, BINDLESS_SAMPLERS, BINDLESS_TEXTURES};
+use crate::RenderError;
+
+/// The most samples taken along a pixel's footprint. `shaders/atlas.wgsl` has the same.
+const ANISOTROPY: u16 = 8;
+/// Texels are filtered as the sRGB values that they are, as in retail.
+const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+
+/// How a material finds its texture.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TextureAddress {
+    /// The atlas layer.
+    pub layer: u8,
+    /// The bindless index, or the corner in the atlas as `x | y << 16`.
+    pub place: u32,
+    /// In the atlas, the size as `width | height << 16`.
+    pub size: u32,
+}
+
+enum Store {
+    Bindless(Bindless),
+    Atlas(Atlas),
+}
+
+/// Row 0 is one white texel, for materials without a texture. A [`TextureId`] has the row after its own.
+pub(crate) struct Textures {
+    store: Store,
+    addresses: Vec<TextureAddress>,
+    count: usize,
+    pub layout: BindGroupLayout,
+    group: Option<BindGroup>,
+}
+
+impl Textures {
+    pub fn new(device: &Device, force_arrays: bool) -> Self {
+        let (store, entries) = match Bindless::new(device).filter(|_| !force_arrays) {
+            Some(bindless) => (Store::Bindless(bindless), Bindless::LAYOUT),
+            None => (Store::Atlas(Atlas::new(device)), Atlas::LAYOUT),
+        };
+        let desc = wgpu::BindGroupLayoutDescriptor { label: Some("textures"), entries: &entries };
+        let layout = device.create_bind_group_layout(&desc);
+        Self { store, addresses: Vec::new(), count: 0, layout, group: None }
+    }
+
+    pub fn is_bindless(&self) -> bool {
+        matches!(self.store, Store::Bindless(_))
+    }
+
+    /// The WGSL that defines `sample_material`.
+    pub fn shader(&self) -> &'static str {
+        match self.store {
+            Store::Bindless(_) => include_str!("../shaders/bindless.wgsl"),
+            Store::Atlas(_) => include_str!("../shaders/atlas.wgsl"),
+        }
+    }
+
+    /// Whether the world has no texture.
+    pub fn is_empty(&self) -> bool {
+        self.count == 0
+    }
+
+    pub fn bytes(&self) -> u64 {
+        match &self.store {
+            Store::Bindless(bindless) => bindless.bytes(),
+            Store::Atlas(atlas) => atlas.bytes(),
+        }
+    }
+
+    /// Uploads the white texel, once. Nothing else may be called before.
+    pub fn start(&mut self, device: &Device, queue: &Queue) -> Result<(), RenderError> {
+        if self.addresses.is_empty() {
+            let white = Texture::from_rgba(1, 1, vec![255; 4]).expect("one texel is a texture");
+            self.put(device, queue, 0, &white)?;
+        }
+        Ok(())
+    }
+
+    pub fn insert(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        id: TextureId,
+        texture: &Texture,
+    ) -> Result<(), RenderError> {
+        self.put(device, queue, id.index() + 1, texture)?;
+        self.count += 1;
+        Ok(())
+    }
+
+    fn put(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        row: usize,
+        texture: &Texture,
+    ) -> Result<(), RenderError> {
+        self.group = None;
+        *crate::row_mut(&mut self.addresses, row) = match &mut self.store {
+            Store::Bindless(bindless) => bindless.insert(device, queue, row, texture)?,
+            Store::Atlas(atlas) => atlas.insert(device, queue, row, texture)?,
+        };
+        Ok(())
+    }
+
+    pub fn remove(&mut self, id: TextureId) {
+        (self.group, self.count) = (None, self.count - 1);
+        match &mut self.store {
+            Store::Bindless(bindless) => bindless.remove(id.index() + 1),
+            Store::Atlas(atlas) => atlas.remove(id.index() + 1),
+        }
+    }
+
+    pub fn address(&self, id: Option<TextureId>) -> TextureAddress {
+        self.addresses[id.map_or(0, |id| id.index() + 1)]
+    }
+
+    pub fn group(&mut self, device: &Device) -> &BindGroup {
+        self.group.get_or_insert_with(|| match &self.store {
+            Store::Bindless(bindless) => bindless.bind(device, &self.layout),
+            Store::Atlas(atlas) => atlas.bind(device, &self.layout),
+        })
+    }
+}
+
+/// The layout of a texture and a sampler, or of arrays of them.
+const fn layout_entries(
+    view_dimension: wgpu::TextureViewDimension,
+    [textures, samplers]: [u32; 2],
+) -> [wgpu::BindGroupLayoutEntry; 2] {
+    const fn entry(binding: u32, ty: wgpu::BindingType, count: u32) -> wgpu::BindGroupLayoutEntry {
+        let count = std::num::NonZeroU32::new(count);
+        wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::FRAGMENT, ty, count }
+    }
+    let sample_type = wgpu::TextureSampleType::Float { filterable: true };
+    [
+        entry(0, wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }, textures),
+        entry(1, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering), samplers),
+    ]
+}
+
+fn create(device: &Device, size: wgpu::Extent3d, mip_level_count: u32) -> Result<wgpu::Texture, RenderError> {
+    let desc = wgpu::TextureDescriptor {
+        label: Some("textures"),
+        size,
+        mip_level_count,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: FORMAT,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING
+            | wgpu::TextureUsages::COPY_SRC
+            | wgpu::TextureUsages::COPY_DST,
+        view_formats: &[],
+    };
+    crate::error::allocated(device, "textures", || device.create_texture(&desc))
+}
+
+fn upload(queue: &Queue, to: wgpu::TexelCopyTextureInfo, [width, height]: [u32; 2], rgba: &[u8]) {
+    let layout =
+        wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(width * 4), rows_per_image: None };
+    queue.write_texture(to, rgba, layout, wgpu::Extent3d { width, height, depth_or_array_layers: 1 });
+}
