@@ -1,1 +1,12 @@
 //! The retail chase camera.
+
+mod boom;
+mod camera;
+mod pose;
+mod settings;
+mod viewer;
+pub mod y_up;
+
+pub use boom::{Adjustment, ChaseMode, Control};
+pub use camera::ChaseCamera;
+pub use settings::{ChaseSettings, Player};

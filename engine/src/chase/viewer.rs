@@ -1,0 +1,57 @@
+//! The sweep from the pivot, which gives the eye and its cell.
+
+use framewalk_walk::block::Stab;
+use framewalk_walk::{Location, ROOT_SLACK, Tables};
+use glam::Vec3;
+
+use crate::World;
+
+/// The radius of the sphere round the eye, in metres (`viewer_sphere`).
+const VIEWER_RADIUS: f32 = 0.3;
+
+/// Where the eye ends up on its way to `sought`, if it is in any cell. Points are in the space of the
+/// block of `player`, which has its cell.
+// SmartBox::update_viewer
+pub(super) fn sweep(world: &World, player: Location, pivot: Vec3, sought: Vec3) -> Option<Location> {
+    let swept = adjusted(&world.tables, world.move_point(player, pivot)).and_then(|start| {
+        world.move_sphere(start, sought + player.block().offset_from(start.block()), VIEWER_RADIUS).ok()
+    });
+    swept
+        .map(|sweep| sweep.end)
+        .or_else(|| adjusted(&world.tables, Location::in_cell(player.cell()?, sought)))
+}
+
+/// The same point in the cell that holds it: its own, one that can be seen from there, or the outdoors.
+// CPhysicsObj::AdjustPosition, CEnvCell::find_visible_child_cell
+fn adjusted(tables: &Tables, location: Location) -> Option<Location> {
+    let (block, point) = (location.block(), location.point());
+    let Some(named) = location.cell().filter(|cell| cell.is_interior()) else {
+        return Some(Location::outdoors(block, point));
+    };
+    let (holder, own) = tables.interior(named)?;
+    let (cells, portals) = (&holder.built.cells, &holder.built.portals);
+    // A point in the gap between two rooms is in neither, and a room without portals contains nothing.
+    // Both keep the cell that they were given.
+    let local = cells.transform[own.index()].to_local(point);
+    let in_doorway = |portal| {
+        portals.facing_plane(portal).distance(local).abs() <= ROOT_SLACK
+            && portals.is_at_opening(portal, local)
+    };
+    if cells.portals[own.index()].is_empty()
+        || cells.portals_of(own).any(in_doorway)
+        || cells.contains(own, portals, point)
+    {
+        return Some(location);
+    }
+    let holds = |&cell: &_| cells.contains(cell, portals, point);
+    let child = match &cells.stab[own.index()] {
+        Stab::Listed(listed) => listed.iter().copied().find(holds),
+        Stab::Chained => {
+            let mut chained = Default::default();
+            cells.mark_chained(portals, own, &mut chained, &mut Vec::new());
+            cells.indices().filter(|cell| chained.contains(cell.index())).find(holds)
+        }
+    };
+    (child.map(|cell| Location::in_cell(holder.cell_id(cell), point)))
+        .or_else(|| cells.seen_outside[own.index()].then(|| Location::outdoors(block, point)))
+}
