@@ -95,3 +95,52 @@ impl PanelProjection {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use framewalk_walk::{Camera, Location};
+
+    use super::*;
+
+    fn triangles(reversed: bool, panel: Op, corners: &[[f32; 3]]) -> Vec<Vec3> {
+        let viewpoint = Viewpoint::new(&Camera::new(Location::default(), Vec3::Y, [640, 480])).unwrap();
+        let vertex =
+            |&[x, y, metres]: &[f32; 3]| PanelVertex { pixel: Vec2::new(x, y), nearness: metres.recip() };
+        let vertices: Vec<_> = corners.iter().map(vertex).collect();
+        let mut out = Vec::new();
+        PanelProjection::new(&viewpoint, reversed).triangulate(panel, &vertices, &mut out);
+        out.iter().map(|corner| corner.position).collect()
+    }
+
+    #[test]
+    fn the_door_four_metres_ahead_as_a_seal_and_as_a_punch() {
+        let door = [[320.0, 300.0, 4.0], [380.0, 300.0, 4.0], [380.0, 180.0, 4.0], [320.0, 180.0, 4.0]];
+        for (panel, depth) in [(Op::Seal(0..4), 0.97502), (Op::Punch(0..4), 0.999999)] {
+            for (reversed, depth) in [(false, depth), (true, 1.0 - depth)] {
+                let [a, b, c, d] = [(0.0, -0.25), (0.1875, -0.25), (0.1875, 0.25), (0.0, 0.25)]
+                    .map(|(x, y)| Vec3::new(x, y, depth));
+                let fan = triangles(reversed, panel.clone(), &door);
+                assert_eq!(fan.len(), 6);
+                assert!(
+                    fan.iter().zip([a, b, c, a, c, d]).all(|(got, want)| got.abs_diff_eq(want, 1e-5)),
+                    "{fan:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_seal_is_cut_where_it_crosses_the_near_plane() {
+        // Nearness runs from 20 to 5 across the screen, and so is 10 two thirds of the way.
+        let slanted = [[0.0, 0.0, 0.05], [640.0, 0.0, 0.2], [640.0, 480.0, 0.2], [0.0, 480.0, 0.05]];
+        for (reversed, near) in [(false, 0.0), (true, 1.0)] {
+            let corners = triangles(reversed, Op::Seal(0..4), &slanted);
+            assert_eq!(corners.len(), 12);
+            for corner in corners {
+                assert!([-1.0, 1.0 / 3.0, 1.0].iter().any(|x| (corner.x - x).abs() < 1e-5), "{corner}");
+                let depth = if corner.x < 0.5 { near } else { 0.5 };
+                assert!((corner.z - depth).abs() < 1e-4 && (0.0..=1.0).contains(&corner.z), "{corner}");
+            }
+        }
+    }
+}

@@ -45,3 +45,58 @@ impl<T: Default> Ring<T> {
         self.slots.len()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::VecDeque;
+
+    use super::*;
+
+    fn fill(ring: &mut Ring<u32>, frame: u32) -> Lease<u32> {
+        let write = |slot: &mut u32| {
+            *slot = frame;
+            Ok::<_, ()>(())
+        };
+        ring.fill(write).unwrap()
+    }
+
+    /// A submission holds only the fence, and reads its slot some frames later, as a real GPU does.
+    #[test]
+    fn a_gpu_that_lags_reads_what_was_written_for_it() {
+        for lag in [0, 1, 3, 7] {
+            let (mut ring, mut in_flight) = (Ring::default(), VecDeque::new());
+            for frame in 0..50 {
+                let Lease { slot, fence } = fill(&mut ring, frame);
+                let index = ring.slots.iter().position(|lease| Arc::ptr_eq(&lease.slot, &slot)).unwrap();
+                in_flight.push_back((frame, index, fence));
+                if in_flight.len() > lag {
+                    let (written, index, _fence) = in_flight.pop_front().unwrap();
+                    assert_eq!(*ring.slots[index].slot, written, "with a lag of {lag}");
+                }
+            }
+            assert_eq!(ring.len(), lag + 1);
+        }
+    }
+
+    #[test]
+    fn a_slot_drawn_twice_waits_for_both_submissions_and_its_handle() {
+        let mut ring = Ring::default();
+        let lease = fill(&mut ring, 1);
+        let [first, second] = [lease.fence.clone(), lease.fence.clone()];
+        drop(first);
+        assert_eq!(ring.idle_slots().count(), 0);
+        drop(lease);
+        assert_eq!(ring.idle_slots().count(), 0);
+        drop(second);
+        assert_eq!(ring.idle_slots().count(), 1);
+    }
+
+    #[test]
+    fn a_handle_dropped_unused_and_a_failed_fill_free_their_slot() {
+        let mut ring = Ring::default();
+        drop(fill(&mut ring, 1));
+        assert!(ring.fill(|_| Err(())).is_err());
+        let _held = fill(&mut ring, 2);
+        assert_eq!(ring.len(), 1);
+    }
+}
