@@ -1,0 +1,9 @@
+//! Geometric queries and the chase camera.
+
+mod brute_force;
+mod build;
+mod chase;
+mod controls;
+mod points;
+mod surfaces;
+mod town;
