@@ -1,8 +1,10 @@
 //! The `framewalk` command line. `docs/command-line.md` is its manual.
 
+mod debug;
 mod framing;
 mod info;
 mod open;
+mod render;
 mod report;
 mod trace;
 
@@ -29,6 +31,8 @@ struct Cli {
 enum Command {
     /// Print what the walk decides at each pose. Needs no GPU
     Trace(trace::Args),
+    /// Draw each pose to a PNG
+    Render(render::Args),
     /// Count what a world holds
     Info(info::Args),
 }
@@ -37,6 +41,7 @@ fn main() -> ExitCode {
     let Cli { command, walk } = Cli::parse();
     report::exit_code(match command {
         Command::Trace(args) => trace::run(&args, &walk),
+        Command::Render(args) => render::run(&args, &walk),
         Command::Info(args) => info::run(&args, &walk),
     })
 }

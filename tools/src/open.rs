@@ -106,7 +106,7 @@ impl Opened {
         file.warnings.iter().for_each(warn);
         for NamedCamera { name, camera, .. } in &file.poses {
             let interior = camera.eye.cell().filter(|cell| cell.is_interior());
-            if let Some(cell) = interior.filter(|&cell| self.world.tables().interior(cell).is_none()) {
+            if let Some(cell) = interior.filter(|&cell| self.world.cell_bit(cell).is_none()) {
                 bail!(
                     "{}: pose {name:?}, cell: the world has no cell {cell}; name one that it has, or write {} alone to have it found",
                     path.display(),
@@ -122,10 +122,10 @@ impl Opened {
 pub fn walk_pose(world: &World, pose: &NamedCamera, frame: &mut Frame) -> Result<()> {
     let name = &pose.name;
     world.walk(&pose.camera, frame).with_context(|| format!("pose {name:?}"))?;
-    if frame.recording().unrooted {
+    if frame.is_unrooted() {
         warn(format_args!("pose {name:?}: the eye is in no cell, so every cell in the frustum is drawn"));
     }
-    if frame.recording().view_limit_reached {
+    if frame.reached_view_limit() {
         warn(format_args!("pose {name:?}: a flood reached its limit of views"));
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
 use anyhow::Result;
-use framewalk::{Draw, Frame, Op};
+use framewalk::{Command, Draw, Frame, Op, World};
 
 use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
 
@@ -28,7 +28,9 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
         walk_pose(&opened.world, &pose, &mut frame)?;
         writeln!(out, "POSE {}", pose.name)?;
         if args.commands {
-            frame.commands().iter().try_for_each(|command| write_command(&mut out, command.op(), &frame))?;
+            for &command in frame.commands() {
+                writeln!(out, "{}", spelled(command, &opened.world, &frame))?;
+            }
         } else {
             frame.trace().iter().try_for_each(|event| writeln!(out, "{event}"))?;
         }
@@ -36,30 +38,32 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     Ok(out.flush()?)
 }
 
-/// Numbers get the fewest digits that tell them from all others, so equal lines mean equal bits.
-fn write_command(out: &mut impl Write, op: Op, frame: &Frame) -> io::Result<()> {
-    match op {
-        Op::Stage(stage) => write!(out, "STAGE {stage:?}"),
-        Op::Draw(draw) => write_draw(out, "DRAW", draw, frame),
-        Op::HostTurn(draw) => write_draw(out, "HOST", draw, frame),
-        Op::Punch(vertices) => write_panel(out, "PUNCH", vertices, frame),
-        Op::Seal(vertices) => write_panel(out, "SEAL", vertices, frame),
-        Op::ClearDepth => write!(out, "CLEAR"),
-        other => write!(out, "{other:?}"),
-    }?;
-    writeln!(out)
-}
-
-fn write_draw(out: &mut impl Write, word: &str, draw: Draw, frame: &Frame) -> io::Result<()> {
-    let Draw { mesh, subset, state, part, .. } = draw;
-    write!(out, "{word} part={} mesh={} subset={subset} state={state:?}", part.index(), mesh.index())?;
-    let Some(index) = draw.pose else { return Ok(()) };
-    let pose = frame.recording().poses[index as usize];
-    write!(out, " pose={index} opacity={} rows={:?}", pose.opacity(), pose.rows())
-}
-
-fn write_panel(out: &mut impl Write, word: &str, vertices: Range<u32>, frame: &Frame) -> io::Result<()> {
-    write!(out, "{word} vertices={vertices:?}")?;
-    let corners = &frame.recording().panel_vertices[vertices.start as usize..vertices.end as usize];
-    corners.iter().try_for_each(|corner| write!(out, " {}", corner.pixel.extend(corner.nearness)))
+/// All of a command, on one line. Numbers get the fewest digits that tell them from all others, so equal
+/// lines mean equal bits.
+pub fn spelled(command: Command, world: &World, frame: &Frame) -> String {
+    let of_draw = |word: &str, draw: Draw| {
+        let (part, mesh, Draw { subset, state, .. }) = (draw.part.index(), draw.mesh.index(), draw);
+        let line = format!("{word} part={part} mesh={mesh} subset={subset} state={state:?}");
+        match draw.pose.and_then(|index| Some((index, world.pose_of(frame, draw)?))) {
+            Some((index, pose)) => {
+                format!("{line} pose={index} opacity={} rows={:?}", pose.opacity(), pose.rows())
+            }
+            None => line,
+        }
+    };
+    let of_panel = |word: &str, vertices: Range<u32>| {
+        let corners = frame.panel_vertices()[vertices.start as usize..vertices.end as usize].iter();
+        let corners: String =
+            corners.map(|corner| format!(" {}", corner.pixel.extend(corner.nearness))).collect();
+        format!("{word} vertices={vertices:?}{corners}")
+    };
+    match command.op() {
+        Op::Stage(stage) => format!("STAGE {stage:?}"),
+        Op::Draw(draw) => of_draw("DRAW", draw),
+        Op::HostTurn(draw) => of_draw("HOST", draw),
+        Op::Punch(vertices) => of_panel("PUNCH", vertices),
+        Op::Seal(vertices) => of_panel("SEAL", vertices),
+        Op::ClearDepth => "CLEAR".into(),
+        other => format!("{other:?}"),
+    }
 }

@@ -1,6 +1,7 @@
 //! The `framewalk` binary, run as a user runs it.
 
 mod info;
+mod render;
 mod trace;
 mod usage;
 
@@ -44,4 +45,11 @@ fn assert_says(text: &str, words: &[&str]) {
     for word in words {
         assert!(text.contains(word), "{text:?} lacks {word:?}");
     }
+}
+
+/// The share of the pixels in which two pictures of one size plainly differ.
+fn share_unlike(a: &image::RgbImage, b: &image::RgbImage) -> f32 {
+    assert_eq!(a.dimensions(), b.dimensions());
+    let unlike = a.pixels().zip(b.pixels()).filter(|(a, b)| (0..3).any(|at| a[at].abs_diff(b[at]) > 2));
+    unlike.count() as f32 / a.pixels().len() as f32
 }

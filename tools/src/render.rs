@@ -1,0 +1,150 @@
+//! `framewalk render`: a PNG of each pose.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use framewalk::files::NamedCamera;
+use framewalk::glam::{FloatExt, Vec2, vec2};
+use framewalk::{Counters, Frame, Renderer, RendererDesc, Submission, World};
+use framewalk_gpu::offscreen::{Headless, Target};
+use image::RgbImage;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::debug::{DebugName, DebugViews, Line};
+use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
+use crate::report::is_closed_pipe;
+
+/// Half the width of a debug line, in pixels.
+const LINE_RADIUS: f32 = 1.0;
+
+#[derive(clap::Parser)]
+pub struct Args {
+    #[command(flatten)]
+    world: WorldArg,
+    #[command(flatten)]
+    poses: PosesArg,
+    /// The folder that gets a NAME.png for each pose
+    #[arg(long, value_name = "DIR", default_value = "out")]
+    out: PathBuf,
+    /// Draw material colour times texture, with no light, fog or sky, on black
+    #[arg(long)]
+    flat: bool,
+    /// How commands become GPU calls
+    #[arg(long, value_name = "HOW", default_value = "merged")]
+    submit: Submit,
+    /// Samples a pixel
+    #[arg(long, value_name = "N", default_value = "1")]
+    msaa: Samples,
+    /// Let depth run from 1 at the near plane to 0 at the far plane
+    #[arg(long)]
+    reversed_depth: bool,
+    /// Show the frame's workings; several can be given, with commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    debug: Vec<DebugName>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Submit {
+    /// Neighbours of one state and stage share a multi-draw
+    Merged,
+    /// One call a command
+    Direct,
+}
+
+/// The counts that every wgpu device has.
+#[derive(Clone, Copy, ValueEnum)]
+enum Samples {
+    #[value(name = "1")]
+    One = 1,
+    #[value(name = "4")]
+    Four = 4,
+}
+
+pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
+    let opened = args.world.open(options)?;
+    let poses = opened.poses(&args.poses)?;
+    let mut studio = Studio::new(args)?;
+    std::fs::create_dir_all(&args.out)
+        .with_context(|| format!("{}: cannot be made a folder; give another --out", args.out.display()))?;
+    let progress = ProgressBar::new(poses.len() as u64)
+        .with_style(ProgressStyle::with_template("{bar:32} {pos}/{len} {msg}")?)
+        .with_finish(ProgressFinish::AndClear);
+    for pose in &poses {
+        progress.set_message(pose.name.clone());
+        progress.suspend(|| walk_pose(&opened.world, pose, &mut studio.frame))?;
+        let (picture, gpu_calls) =
+            studio.draw(&opened.world, pose).with_context(|| format!("pose {:?}", pose.name))?;
+        let path = args.out.join(format!("{}.png", pose.name));
+        picture.save(&path).with_context(|| format!("{}: cannot be written", path.display()))?;
+        progress.suspend(|| print_counters(&path, studio.frame.counters(), gpu_calls))?;
+        progress.inc(1);
+    }
+    Ok(())
+}
+
+/// The pictures are still wanted when nobody reads these lines.
+fn print_counters(path: &Path, counters: Counters, gpu_calls: usize) -> io::Result<()> {
+    let Counters { commands, cells, objects, views, .. } = counters;
+    let line =
+        format!("commands={commands} gpu_calls={gpu_calls} cells={cells} objects={objects} views={views}");
+    writeln!(io::stdout(), "{}: {line}", path.display())
+        .or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })
+}
+
+/// What is kept from one picture to the next.
+struct Studio {
+    gpu: Headless,
+    renderer: Renderer,
+    debug: DebugViews,
+    frame: Frame,
+}
+
+impl Studio {
+    fn new(args: &Args) -> Result<Self> {
+        let mut desc = RendererDesc::default();
+        (desc.flat, desc.reversed_depth, desc.sample_count) =
+            (args.flat, args.reversed_depth, args.msaa as u32);
+        desc.submission = match args.submit {
+            Submit::Merged => Submission::Merged,
+            Submit::Direct => Submission::Direct,
+        };
+        let (mut debug, mut frame) = (DebugViews::default(), Frame::new());
+        args.debug.iter().for_each(|&name| debug.set(name, true));
+        frame.set_tracing(debug.is_on(DebugName::Views));
+        let gpu = Headless::open()?;
+        Ok(Self { renderer: Renderer::new(&gpu.device, desc)?, gpu, debug, frame })
+    }
+
+    /// The picture of the frame that was walked from `pose`, and the GPU calls that it took.
+    fn draw(&mut self, world: &World, pose: &NamedCamera) -> Result<(RgbImage, usize)> {
+        let Self { gpu, renderer, debug, frame } = self;
+        let target = Target::new(gpu, pose.camera.viewport, renderer.desc())?;
+        let prepared = renderer.prepare_debug(&gpu.device, &gpu.queue, world, frame, &debug.drawn)?;
+        target.render(prepared.clear_color(), |pass| renderer.draw(&prepared, pass, |_, _| {}));
+        let rgb = target.read_rgba()?.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
+        let [width, height] = target.size();
+        let mut picture = RgbImage::from_raw(width, height, rgb).context("the device gave too few pixels")?;
+        debug.lines(world, &pose.camera, frame, frame).iter().for_each(|line| stroke(&mut picture, line));
+        Ok((picture, prepared.gpu_calls()))
+    }
+}
+
+/// Paints a line with round ends and soft edges.
+fn stroke(picture: &mut RgbImage, &Line { ends: [from, to], color }: &Line) {
+    let size = vec2(picture.width() as f32, picture.height() as f32);
+    let [min, max] = [from.min(to) - 2.0 * LINE_RADIUS, from.max(to) + 2.0 * LINE_RADIUS]
+        .map(|corner| corner.clamp(Vec2::ZERO, size).as_uvec2());
+    let (direction, length) = (to - from).normalize_and_length();
+    for (x, y) in (min.y..max.y).flat_map(|y| (min.x..max.x).map(move |x| (x, y))) {
+        let offset = vec2(x as f32, y as f32) + 0.5 - from;
+        let distance = offset.distance(direction * offset.dot(direction).clamp(0.0, length));
+        let cover = (LINE_RADIUS + 0.5 - distance).min(1.0);
+        if cover > 0.0 {
+            for (channel, ink) in picture[(x, y)].0.iter_mut().zip(color) {
+                *channel = f32::from(*channel).lerp(ink.into(), cover).round() as u8;
+            }
+        }
+    }
+}
