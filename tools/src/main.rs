@@ -7,6 +7,7 @@ mod open;
 mod render;
 mod report;
 mod trace;
+mod view;
 
 use std::process::ExitCode;
 
@@ -18,11 +19,13 @@ use crate::open::WalkOptions;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A portal engine for worlds of terrain, buildings and dungeons.
+///
+/// With no command it shows the town of Arwic: in a window where there is a display, else as pictures.
 #[derive(Parser)]
 #[command(name = "framewalk", version)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: Option<Command>,
     #[command(flatten)]
     walk: WalkOptions,
 }
@@ -33,6 +36,8 @@ enum Command {
     Trace(trace::Args),
     /// Draw each pose to a PNG
     Render(render::Args),
+    /// Open a window to walk or fly in
+    View(view::Args),
     /// Count what a world holds
     Info(info::Args),
 }
@@ -40,8 +45,19 @@ enum Command {
 fn main() -> ExitCode {
     let Cli { command, walk } = Cli::parse();
     report::exit_code(match command {
-        Command::Trace(args) => trace::run(&args, &walk),
-        Command::Render(args) => render::run(&args, &walk),
-        Command::Info(args) => info::run(&args, &walk),
+        Some(Command::Trace(args)) => trace::run(&args, &walk),
+        Some(Command::Render(args)) => render::run(&args, &walk),
+        Some(Command::View(args)) => view::run(&args, &walk, view::connect()),
+        Some(Command::Info(args)) => info::run(&args, &walk),
+        None => show_arwic(&walk),
     })
+}
+
+fn show_arwic(options: &WalkOptions) -> anyhow::Result<()> {
+    let display = view::connect();
+    if display.is_ok() {
+        return view::run(&view::Args::parse_from(["view", "arwic"]), options, display);
+    }
+    report::say("There is no display, so Arwic's tour is drawn to pictures. `--help` lists the commands.");
+    render::run(&render::Args::parse_from(["render", "arwic", "--msaa", "4"]), options)
 }

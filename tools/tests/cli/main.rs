@@ -4,6 +4,8 @@ mod info;
 mod render;
 mod trace;
 mod usage;
+#[cfg(target_os = "linux")]
+mod window;
 
 use std::path::Path;
 use std::process::Command;

@@ -1,0 +1,169 @@
+//! `framewalk view`: a window to walk or fly in. It uses the engine's public API alone.
+
+mod body;
+mod character;
+mod doors;
+mod flight;
+mod keys;
+mod map;
+mod overlay;
+mod screen;
+mod start;
+mod state;
+mod times;
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::{StartCause, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::{Window, WindowId};
+
+use self::keys::{Action, Input};
+use self::overlay::{Figures, Overlay};
+use self::screen::Screen;
+use self::state::State;
+use self::times::{Lap, Times};
+use crate::open::{PosesArg, WalkOptions, WorldArg};
+
+/// A longer frame, as after a pause, moves the world on by only this many seconds.
+const MAX_FRAME_SECONDS: f32 = 0.25;
+/// How often a window that cannot be drawn into, such as a minimised one, is tried again.
+const IDLE_WAIT: Duration = Duration::from_millis(100);
+
+#[derive(clap::Parser)]
+pub struct Args {
+    #[command(flatten)]
+    world: WorldArg,
+    #[command(flatten)]
+    poses: PosesArg,
+}
+
+/// The connection to the display, which a process can make once.
+pub fn connect() -> Result<EventLoop<()>> {
+    EventLoop::new()
+        .ok()
+        .context("there is no display to open a window on; `framewalk render` draws without one")
+}
+
+pub fn run(args: &Args, options: &WalkOptions, display: Result<EventLoop<()>>) -> Result<()> {
+    let opened = args.world.open(options)?;
+    let poses = opened.poses(&args.poses)?;
+    ensure!(!poses.is_empty(), "there is no pose to start at; add one, or leave out --poses");
+    let mut state = State::new(opened, poses)?;
+    if args.poses.file.is_some() {
+        state.act(Action::NextPose)?;
+    }
+    let title = format!("framewalk: {}", args.world.name.display());
+    let mut app = App { title, state, viewer: None, outcome: Ok(()) };
+    display?.run_app(&mut app)?;
+    app.outcome
+}
+
+struct App {
+    title: String,
+    state: State,
+    viewer: Option<Viewer>,
+    outcome: Result<()>,
+}
+
+impl App {
+    fn settle(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
+        if self.outcome.is_ok() && (outcome.is_err() || self.state.wants_to_quit) {
+            self.outcome = outcome;
+            event_loop.exit();
+        }
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        let opened = Viewer::open(event_loop, &self.title).map(|viewer| self.viewer = Some(viewer));
+        self.settle(event_loop, opened);
+    }
+
+    fn new_events(&mut self, event_loop: &ActiveEventLoop, cause: StartCause) {
+        if let (StartCause::ResumeTimeReached { .. }, Some(viewer)) = (cause, &self.viewer) {
+            event_loop.set_control_flow(ControlFlow::Wait);
+            viewer.screen.window.request_redraw();
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some(viewer) = &mut self.viewer else { return };
+        let is_for_overlay = viewer.overlay.take_event(&event);
+        viewer.input.take_event(&event, is_for_overlay);
+        let outcome = match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => self.state.act(Action::Quit),
+            WindowEvent::RedrawRequested => viewer.redraw(event_loop, &mut self.state),
+            _ => Ok(()),
+        };
+        self.settle(event_loop, outcome);
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // The surface must go before the display does.
+        self.viewer = None;
+    }
+}
+
+/// The window, with all that lasts as long as it does.
+struct Viewer {
+    screen: Screen,
+    overlay: Overlay,
+    input: Input,
+    times: Times,
+    last_frame: Instant,
+}
+
+impl Viewer {
+    fn open(event_loop: &ActiveEventLoop, title: &str) -> Result<Self> {
+        let attributes =
+            Window::default_attributes().with_title(title).with_inner_size(LogicalSize::new(1280, 720));
+        let window = Arc::new(event_loop.create_window(attributes)?);
+        window.request_redraw();
+        Ok(Self {
+            screen: Screen::new(Arc::clone(&window))?,
+            overlay: Overlay::new(window),
+            input: Input::default(),
+            times: Times::new(),
+            last_frame: Instant::now(),
+        })
+    }
+
+    fn redraw(&mut self, event_loop: &ActiveEventLoop, state: &mut State) -> Result<()> {
+        let Self { screen, overlay, input, times, .. } = self;
+        let is_minimised = screen.window.is_minimized() == Some(true);
+        let Some(texture) = (if is_minimised { None } else { screen.acquire()? }) else {
+            event_loop.set_control_flow(ControlFlow::wait_duration(IDLE_WAIT));
+            return Ok(());
+        };
+        times.end(Lap::Present);
+
+        let before = std::mem::replace(&mut self.last_frame, Instant::now());
+        let seconds = (self.last_frame - before).as_secs_f32().min(MAX_FRAME_SECONDS);
+        state.advance(input.take_steering(seconds), seconds, screen.size())?;
+        times.end(Lap::Update);
+        state.walk()?;
+        times.end_walk(state.frame.timings());
+        let prepared = screen.prepare(state)?;
+        times.end(Lap::Prepare);
+        let target = texture.texture.create_view(&Default::default());
+        let world_pass = screen.record(&target, &prepared);
+        times.end(Lap::Record);
+
+        let figures = Figures { times, gpu_calls: prepared.gpu_calls(), adapter_name: &screen.adapter_name };
+        let paint = overlay.paint(state, &figures, &mut input.actions);
+        let overlay_pass = screen.record_overlay(&target, paint);
+        times.end(Lap::Overlay);
+        screen.present(texture, [world_pass, overlay_pass]);
+        times.end(Lap::Present);
+        times.end_frame();
+        screen.window.request_redraw();
+        // One a frame and after it, so that each acts on the picture that those before it led to.
+        input.actions.pop_front().map_or(Ok(()), |action| state.act(action))
+    }
+}

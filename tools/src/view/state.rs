@@ -1,0 +1,212 @@
+//! All that the viewer knows, apart from its window.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use framewalk::files::{self, NamedCamera};
+use framewalk::glam::Vec3;
+use framewalk::{Camera, Frame, Location, Place, World};
+use framewalk_fixtures::scenes::Scene;
+
+use super::character::Character;
+use super::doors::NearDoor;
+use super::flight::Flight;
+use super::keys::{Action, Steering};
+use super::start::{figure, find_start, landing};
+use crate::debug::{DebugName, DebugViews, Line};
+use crate::open::Opened;
+
+const NOTICE_TIME: Duration = Duration::from_secs(5);
+/// From the feet to the hand that opens a door, in metres.
+const HAND_HEIGHT: f32 = 1.1;
+
+pub struct State {
+    pub world: World,
+    scene: Option<Scene>,
+    /// The time of the scene's routes.
+    seconds: f32,
+    poses: Vec<NamedCamera>,
+    next_pose: usize,
+    /// A world without a floor has none.
+    character: Option<Character>,
+    /// The character's, unless the user flies.
+    flight: Option<Flight>,
+    /// What the picture is drawn from.
+    pub camera: Camera,
+    /// The camera that culls, while that is frozen.
+    pub frozen: Option<Camera>,
+    pub frame: Frame,
+    /// A frame of `camera` while another culls.
+    onlooker: Frame,
+    pub debug: DebugViews,
+    pub shows_overlay: bool,
+    pub wants_to_quit: bool,
+    notice: Option<(String, Instant)>,
+}
+
+impl State {
+    /// It starts on foot if there is somewhere to stand, else at the first of `poses`, of which there is one at least.
+    pub fn new(Opened { mut world, scene }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
+        let (model, start) = match &scene {
+            Some(scene) => (scene.player.clone(), Some(Place::new(scene.start, scene.start_rotation))),
+            None => (figure()?, find_start(&world)),
+        };
+        let character = start.map(|start| Character::spawn(&mut world, model, start)).transpose()?;
+        let camera = poses[0].camera;
+        let mut frame = Frame::new();
+        frame.set_timing(true);
+        Ok(Self {
+            world,
+            scene,
+            seconds: 0.0,
+            poses,
+            next_pose: 0,
+            flight: character.is_none().then(|| Flight::new(camera)),
+            character,
+            camera,
+            frozen: None,
+            frame,
+            onlooker: Frame::new(),
+            debug: DebugViews::default(),
+            shows_overlay: true,
+            wants_to_quit: false,
+            notice: None,
+        })
+    }
+
+    pub fn is_flying(&self) -> bool {
+        self.flight.is_some()
+    }
+
+    /// The camera that the frame is walked from.
+    pub fn culling_camera(&self) -> &Camera {
+        self.frozen.as_ref().unwrap_or(&self.camera)
+    }
+
+    /// The latest news, else what the door key would do.
+    pub fn caption(&self) -> Option<String> {
+        let notice = self.notice.clone().filter(|(_, since)| since.elapsed() < NOTICE_TIME);
+        let door =
+            || Some(NearDoor::find(&self.world, self.scene.as_ref(), self.hand())?.prompt(&self.world));
+        notice.map(|(text, _)| text).or_else(door)
+    }
+
+    pub fn debug_lines(&self) -> Vec<Line> {
+        let onlooker = if self.frozen.is_some() { &self.onlooker } else { &self.frame };
+        self.debug.lines(&self.world, self.culling_camera(), &self.frame, onlooker)
+    }
+
+    /// Moves the user and the world on by `seconds`. The world stands still while a frame is replayed.
+    pub fn advance(&mut self, steering: Steering, seconds: f32, viewport: [u32; 2]) -> Result<()> {
+        let mut focus = None;
+        if let Some(flight) = &mut self.flight {
+            flight.advance(&self.world, steering, seconds);
+            (self.camera, self.camera.viewport) = (flight.camera, viewport);
+            let is_shown = self.frozen.is_some();
+            self.character.iter().try_for_each(|character| character.stand_by(&mut self.world, is_shown))?;
+        } else if let Some(character) = &mut self.character {
+            self.camera = character.advance(&mut self.world, steering, seconds, viewport)?;
+            focus = self.frozen.is_none().then(|| character.place(&self.world).location);
+        }
+        let seconds = if self.debug.drawn.command_limit.is_some() { 0.0 } else { seconds };
+        self.seconds += seconds;
+        self.scene.iter().for_each(|scene| scene.set_time(&mut self.world, self.seconds));
+        Ok(self.world.update(focus, seconds, &[&self.frame])?)
+    }
+
+    pub fn walk(&mut self) -> Result<()> {
+        self.frame.set_tracing(self.debug.is_on(DebugName::Views));
+        self.world.walk(&self.frozen.unwrap_or(self.camera), &mut self.frame)?;
+        self.debug.drawn.camera = self.frozen.and(Some(self.camera));
+        self.debug.drawn.camera.iter().try_for_each(|camera| self.world.walk(camera, &mut self.onlooker))?;
+        Ok(())
+    }
+
+    pub fn act(&mut self, action: Action) -> Result<()> {
+        let commands = self.frame.commands().len();
+        let limit = &mut self.debug.drawn.command_limit;
+        match action {
+            Action::UseDoor => {
+                let door = NearDoor::find(&self.world, self.scene.as_ref(), self.hand());
+                door.iter().try_for_each(|door| door.toggle(&mut self.world))?;
+                self.notice = None;
+            }
+            Action::FlyOrWalk if self.flight.is_some() => self.land(),
+            Action::FlyOrWalk => self.flight = Some(Flight::new(self.camera)),
+            Action::FirstPerson => self.character.iter_mut().for_each(Character::toggle_first_person),
+            Action::NextPose => self.fly_to_next_pose(),
+            Action::Restart => self.restart(),
+            Action::SavePose => self.save_pose(),
+            Action::ToggleOverlay => self.shows_overlay ^= true,
+            Action::ToggleDebug(name) => self.debug.set(name, !self.debug.is_on(name)),
+            Action::ToggleFreeze => self.toggle_freeze(),
+            Action::ToggleReplay => *limit = limit.is_none().then_some(commands),
+            Action::StepReplay(more) => {
+                *limit = Some(limit.unwrap_or(commands).saturating_add_signed(more).min(commands));
+            }
+            Action::Quit => self.wants_to_quit = true,
+        }
+        Ok(())
+    }
+
+    fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some((text.into(), Instant::now()));
+    }
+
+    fn hand(&self) -> Location {
+        match self.character.as_ref().filter(|_| !self.is_flying()) {
+            Some(character) => {
+                let feet = character.place(&self.world).location;
+                Location::in_block(feet.block(), feet.point() + Vec3::Z * HAND_HEIGHT)
+            }
+            None => self.camera.eye,
+        }
+    }
+
+    fn land(&mut self) {
+        match self.character.as_mut().zip(landing(&self.world, self.camera.eye, self.camera.forward)) {
+            Some((character, place)) => {
+                character.teleport(&self.world, place);
+                self.flight = None;
+            }
+            None => self.tell("There is no floor below. Home goes back to the start."),
+        }
+    }
+
+    fn restart(&mut self) {
+        self.character.iter_mut().for_each(|character| character.restart(&self.world));
+        self.flight = self.character.is_none().then(|| Flight::new(self.poses[0].camera));
+    }
+
+    fn fly_to_next_pose(&mut self) {
+        let (index, count) = (self.next_pose, self.poses.len());
+        self.next_pose = (index + 1) % count;
+        self.flight = Some(Flight::new(self.poses[index].camera));
+        self.tell(format!("{} ({} of {count}). F lands here.", self.poses[index].name, index + 1));
+    }
+
+    fn toggle_freeze(&mut self) {
+        self.frozen = self.frozen.is_none().then_some(self.camera);
+        if self.frozen.is_some() {
+            self.flight.get_or_insert(Flight::new(self.camera));
+            self.tell("Culling is frozen. Fly away to see what it left out.");
+        }
+    }
+
+    /// Writes the culling camera to a new file in the current folder, and prints the file's name.
+    fn save_pose(&mut self) {
+        let path_of = |number: u32| PathBuf::from(format!("pose-{number}.poses.json"));
+        let number = (1..u32::MAX).find(|&number| path_of(number).symlink_metadata().is_err()).unwrap_or(0);
+        let (path, pose) =
+            (path_of(number), NamedCamera::new(format!("pose-{number}"), *self.culling_camera()));
+        match files::write_poses(&path, &[pose]) {
+            Ok(()) => {
+                writeln!(io::stdout(), "{}", path.display()).ok();
+                self.tell(format!("Saved. Come back with --poses {}", path.display()));
+            }
+            Err(error) => self.tell(error.to_string()),
+        }
+    }
+}
