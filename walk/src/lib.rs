@@ -3,14 +3,20 @@
 
 pub mod assets;
 pub mod block;
+pub mod cull;
+mod flood;
 mod frame;
 pub mod geometry;
 mod ids;
 pub mod invalid;
 pub mod light;
 mod location;
+mod plan;
+mod root;
+mod serial;
 mod settings;
 pub mod tables;
+pub mod view;
 mod walker;
 
 pub use assets::{
@@ -21,6 +27,8 @@ pub use block::{
     BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, Model, ObjectDesc, Part,
     PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
 };
+pub use cull::ViewOutline;
+pub use flood::MAX_FLOOD_VIEWS;
 pub use frame::{
     Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Recording, Stage,
     TraceEvent, Viewpoint,
@@ -30,11 +38,7 @@ pub use ids::*;
 pub use invalid::Invalid;
 pub use light::{Atmosphere, Fog, Lighting, PointLight};
 pub use location::Location;
+pub use root::ROOT_SLACK;
 pub use settings::{ForkPolicy, Settings};
 pub use tables::{Change, Feed, SkyAnchor, SkyObject, Tables};
-pub use walker::Walker;
-
-/// A flood's appends fail once it has made this many views.
-pub const MAX_FLOOD_VIEWS: usize = 65_535;
-/// How far behind a portal of its cell the eye may be for the root to move through it, in metres.
-pub const ROOT_SLACK: f32 = 0.25;
+pub use walker::{Timings, Walker};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::grid::CellGrid;
 use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
 use crate::invalid::checked_transform;
 use crate::{BlockId, Invalid, Landcell, Mesh, PointLight, Span, require};
@@ -29,6 +30,7 @@ pub struct BuiltBlock {
     pub(crate) landcell_buildings: Box<[Span; 64]>,
     /// In order of landcell.
     pub(crate) doorways: Vec<Doorway>,
+    pub(crate) cell_grid: CellGrid,
     #[doc(hidden)]
     pub objects: Vec<ObjectDesc>,
     #[doc(hidden)]
@@ -78,6 +80,7 @@ impl BlockDesc {
         doorways.sort_by_key(|doorway| doorway.landcell.0.to_array());
         Ok(BuiltBlock {
             id,
+            cell_grid: CellGrid::new(&cells),
             terrain,
             cells,
             portals,

@@ -32,12 +32,17 @@ pub struct Recording {
     pub trace: Vec<TraceEvent>,
     /// [`Tables::last_removal`] at the time. While that is unchanged, the ids here still hold.
     pub last_removal: u64,
+    /// The serial of the latest block at the time. A later one may have a bit here that meant another.
+    pub latest_block: u64,
+    /// The serial of the latest object at the time.
+    pub latest_object: u64,
 }
 
 impl Recording {
     /// Empties it for a new walk over `tables`, keeping its memory.
     pub fn begin(&mut self, tables: &Tables, viewpoint: Viewpoint) {
         (self.viewpoint, self.last_removal) = (viewpoint, tables.last_removal());
+        (self.latest_block, self.latest_object) = (tables.blocks.revision, tables.objects.added);
         (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
         self.commands.clear();
         self.poses.clear();

@@ -5,7 +5,8 @@ use glam::{IVec2, Vec3, ivec2};
 use super::PartList;
 use super::rows::Rows;
 use crate::assets::{next_serial, put};
-use crate::{Aabb, BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, ObjectIndex, PartId, Span};
+use crate::block::Doorway;
+use crate::{BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, Landcell, ObjectIndex, PartId, Span};
 
 const NO_SLOT: u16 = u16::MAX;
 
@@ -36,10 +37,8 @@ pub struct Block {
     pub busy_landcells: u64,
     /// How many parts its landcells list in all.
     pub outdoor_entries: usize,
-    /// Tells it from every block before it.
-    pub(super) serial: u64,
-    /// A box round its cells, if they all have one.
-    cell_bounds: Option<Aabb>,
+    /// Tells it from every block before it, which have lesser ones.
+    pub serial: u64,
     has_outdoors: bool,
 }
 
@@ -88,18 +87,8 @@ impl Block {
     /// Its lowest-numbered cell that contains a point in its space.
     pub fn cell_at(&self, point: Vec3) -> Option<CellIndex> {
         let cells = &self.built.cells;
-        if self.cell_bounds.is_some_and(|bounds| !bounds.meets(Aabb { min: point, max: point }, NEAR_A_CELL))
-        {
-            return None;
-        }
-        let is_near = |row: usize| {
-            let sphere = cells.sphere[row];
-            sphere.center.distance_squared(point) <= (sphere.radius + NEAR_A_CELL).powi(2)
-                || cells.volume[row].bounds.is_none()
-        };
-        cells
-            .indices()
-            .find(|&cell| is_near(cell.index()) && cells.contains(cell, &self.built.portals, point))
+        let near = self.built.cell_grid.near(point.truncate());
+        near.iter().copied().find(|&cell| cells.contains(cell, &self.built.portals, point))
     }
 
     /// Changes one of its lists, and keeps the summaries true.
@@ -115,9 +104,6 @@ impl Block {
     }
 }
 
-/// How near a cell's bounds a point must be for the exact test to be run, in metres.
-const NEAR_A_CELL: f32 = 0.1;
-
 /// The block table.
 pub struct Blocks {
     /// By `0xXXYY`: the block's slot.
@@ -128,7 +114,8 @@ pub struct Blocks {
     /// By slot: the heights between which its land counts as in view, in metres.
     pub z_range: Vec<[f32; 2]>,
     with_outdoors: usize,
-    pub(super) revision: u64,
+    /// Changes whenever a block comes or goes. No block has a greater serial.
+    pub revision: u64,
     pub(super) last_removal: u64,
 }
 
@@ -183,6 +170,19 @@ impl Blocks {
         (0..9).filter_map(move |step| self.get(BlockId::at(center + ivec2(step / 3 - 1, step % 3 - 1))?))
     }
 
+    /// The building portals that can be reached from a landcell, each with its block.
+    pub fn doorways_at(&self, landcell: Landcell) -> impl Iterator<Item = (&Block, Doorway)> {
+        self.around(landcell.block_xy()).flat_map(move |block| {
+            let doorways = &block.built.doorways;
+            let first =
+                doorways.partition_point(|doorway| doorway.landcell.0.to_array() < landcell.0.to_array());
+            doorways[first..]
+                .iter()
+                .take_while(move |doorway| doorway.landcell == landcell)
+                .map(move |&doorway| (block, doorway))
+        })
+    }
+
     /// Whether any block has terrain, buildings or static outdoor objects.
     pub fn have_outdoors(&self) -> bool {
         self.with_outdoors > 0
@@ -202,10 +202,6 @@ impl Blocks {
     pub(super) fn insert(&mut self, built: BuiltBlock, parts: Span, objects: Vec<ObjectIndex>) {
         let slot = self.free.pop().unwrap_or(BlockSlot(self.rows.len() as u32));
         let cells = &built.cells;
-        let extremes = cells
-            .sphere
-            .iter()
-            .flat_map(|sphere| [sphere.center - sphere.radius, sphere.center + sphere.radius]);
         self.revision = next_serial();
         let block = Block {
             slot,
@@ -216,11 +212,6 @@ impl Blocks {
             busy_landcells: built.buildings.iter().fold(0, |busy, building| busy | 1 << building.landcell),
             outdoor_entries: 0,
             serial: self.revision,
-            cell_bounds: cells
-                .volume
-                .iter()
-                .all(|volume| volume.bounds.is_some())
-                .then(|| Aabb::around(extremes)),
             has_outdoors: built.has_outdoors(),
             built,
         };

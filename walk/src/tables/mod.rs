@@ -14,6 +14,7 @@ pub use blocks::{Block, Blocks, ListId};
 pub use feed::{Change, Feed};
 pub use lists::{LANES, PartList, SphereLanes};
 pub use objects::{Identity, Object, Objects, Role};
+pub(crate) use parts::BOUND_SLACK;
 pub use parts::{PartFlags, Parts, Placement, Ranging};
 pub use sky::{SkyAnchor, SkyObject, SkyRow};
 

@@ -34,6 +34,8 @@ pub enum Role {
 pub struct Object {
     /// What names it.
     pub identity: Identity,
+    /// How many objects the table had been given when it came, itself included.
+    pub serial: u64,
     /// Its origin and home cell, once it has been placed. Its parts are in the space of this block.
     pub home: Option<Location>,
     /// Its rows of the part table.
@@ -63,7 +65,8 @@ pub struct Objects {
     /// Each block, present or not, with the objects whose cells may change when it comes or goes.
     /// Its own static objects are left out.
     watchers: BTreeSet<(BlockId, ObjectIndex)>,
-    spawned: u64,
+    /// How many objects it has ever been given.
+    pub added: u64,
 }
 
 impl Objects {
@@ -99,8 +102,7 @@ impl std::ops::Index<ObjectIndex> for Objects {
 impl Tables {
     /// Adds a moving object of a [checked](crate::block::checked_model) model. It is nowhere until it is placed.
     pub fn add_mover(&mut self, model: &Model, role: Role, key: u64) -> ObjectIndex {
-        self.objects.spawned += 1;
-        let parts = self.parts.take(model.parts.len(), 1 << 63 | self.objects.spawned << 16);
+        let parts = self.parts.take(model.parts.len(), 1 << 63 | self.objects.added << 16);
         let object = self.add_object(model, Identity::Moving(key), parts);
         self.set_role(object, role);
         object
@@ -116,6 +118,11 @@ impl Tables {
         self.parts.ranging[self.objects[object].parts.range()]
             .iter_mut()
             .for_each(|ranging| ranging.flags = flags);
+    }
+
+    /// Changes whether cameras and moving spheres pass through an object.
+    pub fn set_passable(&mut self, object: ObjectIndex, passable: bool) {
+        self.objects.row_mut(object).passable = passable;
     }
 
     /// Moves an object, and lists it and its followers in the cells that it now overlaps.
@@ -171,8 +178,10 @@ impl Tables {
             self.parts.dress(row, &part.mesh, PartFlags::default(), &mut self.assets);
             self.parts.object[row.index()] = Some(index);
         }
+        self.objects.added += 1;
         let object = Object {
             identity,
+            serial: self.objects.added,
             home: None,
             parts,
             passable: model.passable,

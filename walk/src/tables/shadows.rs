@@ -58,7 +58,7 @@ impl PartBox {
 }
 
 enum Body<'a> {
-    Boxes(SmallVec<[PartBox; 2]>),
+    Boxes(&'a [PartBox]),
     Spheres(&'a [Sphere]),
 }
 
@@ -79,9 +79,11 @@ pub(super) fn find_shadows(tables: &Tables, object: &Object) -> Shadows {
     if tables.blocks.get(block).is_none() {
         return found;
     }
+    let boxes: SmallVec<[PartBox; 4]>;
     let body = match &object.shape {
         Shape::PartBoxes => {
-            Body::Boxes(object.parts.range().filter_map(|row| part_box(tables, row)).collect())
+            boxes = object.parts.range().filter_map(|row| part_box(tables, row)).collect();
+            Body::Boxes(&boxes)
         }
         Shape::Spheres(spheres) => Body::Spheres(spheres),
         Shape::HomeCell => Body::Spheres(&[]),
@@ -172,7 +174,8 @@ impl Search<'_> {
     fn enter_buildings(&mut self, landcell: Landcell) {
         for (holder, doorway) in self.tables.blocks.doorways_at(landcell) {
             if holder.built.portals.link[doorway.portal.index()].back.is_some() {
-                let frame = self.in_own_block(holder, holder.built.buildings[doorway.building as usize].transform);
+                let frame =
+                    self.in_own_block(holder, holder.built.buildings[doorway.building as usize].transform);
                 self.try_portal(holder, frame, doorway.portal);
             }
         }

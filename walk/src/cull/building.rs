@@ -1,0 +1,213 @@
+//! A building's turn: punch each opening in view, draw the rooms behind it, then draw the shell.
+
+use glam::{Vec2, Vec3};
+
+use super::parts::{Bearing, Chosen};
+use super::{Culler, LandViews, Pick, Scene};
+use crate::block::{Building, Target};
+use crate::flood::Site;
+use crate::geometry::EPSILON;
+use crate::view::{Opening, append_view};
+use crate::{CellIndex, PortalIndex, PortalTree, Span, Stage, TraceEvent};
+
+/// A building's portal that faces the eye.
+#[derive(Clone, Copy)]
+struct Door {
+    /// Its index in the building.
+    number: u16,
+    portal: PortalIndex,
+    destination: CellIndex,
+    opening: Opening,
+}
+
+/// A step of the walk over a portal tree.
+#[derive(Clone, Copy)]
+enum TreeStep {
+    Enter(u32),
+    Portals { node: u32, in_plane: bool },
+}
+
+/// The scratch of a building's turn.
+#[derive(Default)]
+pub(super) struct Doors {
+    /// A landcell's buildings with their distances.
+    turns: Vec<(f32, u32)>,
+    tree_steps: Vec<TreeStep>,
+    /// In visiting order, which is the same for every view.
+    facing: Vec<Door>,
+    /// Those that show in the current view, each with its rows of `vertices`.
+    showing: Vec<(Door, Span)>,
+    vertices: Vec<Vec2>,
+}
+
+impl Culler {
+    /// The turns of one landcell's buildings, far to near.
+    pub(super) fn building_turns(
+        &mut self,
+        scene: &Scene<'_>,
+        site: &Site<'_>,
+        views: &LandViews,
+        buildings: &[u32],
+    ) {
+        let ranging = |building: u32| &scene.tables.parts.ranging[site.block.building_part(building).index()];
+        let bearing = |building: u32| Bearing::along(ranging(building).sort_center - site.eye);
+        self.doors.turns.clear();
+        self.doors.turns.extend(buildings.iter().map(|&building| (bearing(building).distance, building)));
+        self.doors.turns.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        for turn in 0..buildings.len() {
+            let number = self.doors.turns[turn].1;
+            let building = &site.block.built.buildings[number as usize];
+            if scene.tracing {
+                self.picks
+                    .trace
+                    .push(TraceEvent::Building(site.block.id().cell(u16::from(building.landcell) + 1)));
+            }
+            if let Some(shell) = Chosen::new(
+                scene,
+                site.block.building_part(number),
+                ranging(number),
+                bearing(number),
+                site.offset,
+            ) {
+                self.building_turn(scene, site, views, building, shell);
+            }
+        }
+    }
+
+    // RenderDeviceD3D::DrawBuilding
+    fn building_turn(
+        &mut self,
+        scene: &Scene<'_>,
+        site: &Site<'_>,
+        views: &LandViews,
+        building: &Building,
+        shell: Chosen,
+    ) {
+        self.picks.steps.push(Pick::Drain);
+        if let Some(tree) = building.trees.get(shell.level).filter(|tree| !tree.is_empty()) {
+            self.list_facing_doors(site, building, tree, views.outdoors);
+            for view in views.polygons() {
+                self.punch(scene, site, building, view);
+                self.look_in(scene, site, building);
+            }
+        }
+        if views.cones.admit(shell.sphere(scene)) {
+            let pick = shell.to_pick(scene, &mut self.picks);
+            self.picks.steps.push(Pick::Part(pick));
+        }
+    }
+
+    /// Walks the tree, far side first.
+    // BSPPORTAL::portal_draw_portals_only
+    fn list_facing_doors(&mut self, site: &Site<'_>, building: &Building, tree: &PortalTree, outdoors: bool) {
+        let eye = building.transform.to_local(site.eye);
+        self.projected.clear();
+        self.doors.facing.clear();
+        self.doors.tree_steps.push(TreeStep::Enter(0));
+        while let Some(step) = self.doors.tree_steps.pop() {
+            match step {
+                TreeStep::Enter(node) => {
+                    let (split, distance) = (&tree[node as usize], tree[node as usize].plane.distance(eye));
+                    let [first, last] = if distance > EPSILON {
+                        [split.negative, split.positive]
+                    } else {
+                        [split.positive, split.negative]
+                    };
+                    self.doors.tree_steps.extend(last.map(TreeStep::Enter));
+                    self.doors
+                        .tree_steps
+                        .push(TreeStep::Portals { node, in_plane: distance.abs() <= EPSILON });
+                    self.doors.tree_steps.extend(first.map(TreeStep::Enter));
+                }
+                TreeStep::Portals { node, in_plane } => {
+                    for &number in &tree[node as usize].portals {
+                        self.consider_door(site, building, number, eye, in_plane, outdoors);
+                    }
+                }
+            }
+        }
+    }
+
+    /// `eye` is in the building's space, and `in_plane` of the portal's node or not.
+    #[inline]
+    fn consider_door(
+        &mut self,
+        site: &Site<'_>,
+        building: &Building,
+        number: u16,
+        eye: Vec3,
+        in_plane: bool,
+        outdoors: bool,
+    ) {
+        let portal = PortalIndex(building.portals.start + u32::from(number));
+        let link = site.portals.link[portal.index()];
+        let faces = !in_plane && site.portals.facing_plane(portal).distance(eye) > EPSILON;
+        if let Target::Cell(destination) = link.to
+            && !link.closed
+            && (faces || outdoors && site.portals.is_stood_in(portal, eye))
+        {
+            let opening = Opening::new(
+                site.lens,
+                site.portals,
+                portal,
+                &building.transform,
+                site.offset,
+                eye,
+                &mut self.projected,
+            );
+            self.doors.facing.push(Door { number, portal, destination, opening });
+        }
+    }
+
+    /// The first walk for one view. It notes each door's view, which the second would clip again.
+    // PView::DrawPortal
+    fn punch(&mut self, scene: &Scene<'_>, site: &Site<'_>, building: &Building, view: &[Vec2]) {
+        let Doors { facing, showing, vertices, .. } = &mut self.doors;
+        showing.clear();
+        vertices.clear();
+        for &door in facing.iter() {
+            let link = site.portals.link[door.portal.index()];
+            let clipped = self.clipper.portal(site.lens, door.opening, &self.projected, link.side, view);
+            let Some(rows) = append_view(clipped, vertices) else { continue };
+            if !self.flood.offer_view(
+                site,
+                &building.stabs[usize::from(door.number)],
+                door.destination,
+                &vertices[rows.range()],
+            ) {
+                continue;
+            }
+            showing.push((door, rows));
+            if !link.boundary {
+                let corners = self.clipper.panel(
+                    site.lens,
+                    door.opening,
+                    &self.projected,
+                    link.side,
+                    view,
+                    &mut self.picks.panel_vertices,
+                );
+                self.picks.steps.extend((!corners.is_empty()).then_some(Pick::Punch(corners)));
+                if scene.tracing {
+                    self.picks.trace.push(TraceEvent::Punch(door.number));
+                }
+            }
+        }
+    }
+
+    /// The second walk for one view.
+    fn look_in(&mut self, scene: &Scene<'_>, site: &Site<'_>, building: &Building) {
+        if self.doors.showing.is_empty() {
+            return;
+        }
+        self.picks.steps.push(Pick::Stage(Stage::LookIn));
+        for row in 0..self.doors.showing.len() {
+            let (door, view) = self.doors.showing[row];
+            let stab = &building.stabs[usize::from(door.number)];
+            self.flood.offer_view(site, stab, door.destination, &self.doors.vertices[view.range()]);
+            self.flood.look_in(site, stab, door.destination, site.portals.link[door.portal.index()].back);
+            self.looked_in(scene, site, stab);
+        }
+        self.picks.steps.push(Pick::Stage(Stage::Landscape));
+    }
+}

@@ -1,0 +1,144 @@
+//! A block's turn: its landcells culled, and each one's terrain, buildings and parts in order.
+
+use glam::{Vec2, Vec3};
+
+use super::kernels::is_square_in_view;
+use super::parts::{Bearing, Setting};
+use super::rings::cell_order;
+use super::window::BlockTurn;
+use super::{Culler, LandViews, Pick, Scene, SquareLanes, Window};
+use crate::block::terrain::Detail;
+use crate::flood::Site;
+use crate::view::Cones;
+use crate::{BLOCK_SIZE, CellId, Command, Draw, DrawState, LANDCELL_SIZE, Op, Span, TraceEvent, Viewpoint};
+
+/// Beyond this many metres, horizontally, all the parts of a landcell share the distance to its centre.
+const SHARED_BEYOND: f32 = 50.0;
+
+impl Culler {
+    // RenderDeviceD3D::DrawBlock
+    pub fn block_turn(&mut self, scene: &Scene<'_>, window: &Window, views: &LandViews, turn: BlockTurn) {
+        let block = &scene.tables.blocks[turn.slot];
+        let site = Site::new(scene.lens, block);
+        let detail = Detail::of_slot(turn.from_center, scene.tables.settings.detail_radius);
+        let order =
+            cell_order(detail.side(), block.id().xy() - window.viewer().block_xy(), window.viewer().square());
+        let (in_view, busy) = match detail {
+            Detail::Full => (landcells_in_view(scene, &site, &views.cones), block.busy_landcells),
+            _ => (u64::MAX, 0),
+        };
+        self.picks.landcells.push((turn.slot, in_view));
+
+        let mut rest = order;
+        while !rest.is_empty() {
+            // Terrain is copied in runs, each up to a landcell that has more to draw.
+            let stop = rest.iter().position(|&cell| busy >> cell & 1 != 0);
+            let run;
+            (run, rest) = rest.split_at(stop.map_or(rest.len(), |stop| stop + 1));
+            self.terrain(scene, &site, detail, run, in_view);
+            if let Some(stop) = stop {
+                self.landcell_contents(scene, &site, window, views, run[stop].into());
+            }
+        }
+    }
+
+    // RenderDeviceD3D::DrawLandCell
+    #[inline]
+    fn terrain(&mut self, scene: &Scene<'_>, site: &Site<'_>, detail: Detail, cells: &[u8], in_view: u64) {
+        let part = site.block.terrain_part();
+        let Some(look) = scene.tables.parts.ranging[part.index()].look else { return };
+        let first = detail.first_subset();
+        let seen = || cells.iter().copied().filter(|cell| in_view >> cell & 1 != 0);
+        let draw = |cell| {
+            Command::from(Op::Draw(Draw::new(
+                look.mesh,
+                first + u16::from(cell),
+                DrawState::OPAQUE,
+                part,
+                None,
+            )))
+        };
+        let rows = Span::append(&mut self.picks.terrain, seen().map(draw));
+        match self.picks.steps.last_mut() {
+            _ if rows.is_empty() => {}
+            Some(Pick::Terrain(run)) => run.end = rows.end,
+            _ => self.picks.steps.push(Pick::Terrain(rows)),
+        }
+        if scene.tracing {
+            self.picks.trace.extend(seen().map(|index| TraceEvent::Terrain {
+                block: site.block.id(),
+                side: detail.side(),
+                index,
+            }));
+        }
+    }
+
+    /// A landcell's buildings and parts have their turn whether it is in view or not.
+    // RenderDeviceD3D::DrawSortCell
+    #[inline]
+    fn landcell_contents(
+        &mut self,
+        scene: &Scene<'_>,
+        site: &Site<'_>,
+        window: &Window,
+        views: &LandViews,
+        landcell: usize,
+    ) {
+        let before = self.picks.steps.len();
+        let buildings = site.block.built.buildings_in(landcell);
+        if !buildings.is_empty() {
+            self.building_turns(scene, site, views, buildings);
+        }
+        let list = &site.block.lists[landcell];
+        if self.sorter.sift(scene, site.offset, list, &views.cones) {
+            let setting = Setting::Landcell {
+                shared: shared_bearing(scene.lens.eye, site.offset, landcell),
+                window_center: window.center,
+            };
+            self.sorter.pick(scene, site, list, &views.cones, setting, &mut self.picks);
+        }
+        // The lists were short after the last valve, so only a turn that picked something can have filled one.
+        if self.picks.steps.len() > before {
+            self.picks.steps.push(Pick::Valve);
+        }
+    }
+}
+
+/// The bearing that all parts of a landcell share, if it is far. Its block is at `offset`.
+// RenderDeviceD3D::UpdateObjCell
+#[inline]
+fn shared_bearing(eye: Vec3, offset: Vec3, landcell: usize) -> Option<Bearing> {
+    let center = (Vec2::new((landcell / 8) as f32, (landcell % 8) as f32) + 0.5) * LANDCELL_SIZE;
+    Some(Bearing::along(((offset.truncate() + center) - eye.truncate()).extend(0.0)))
+        .filter(|bearing| bearing.distance > SHARED_BEYOND)
+}
+
+/// The viewer distance of a point of the frame's space that is listed in `cell`, in metres.
+pub fn distance_in_cell(viewpoint: &Viewpoint, cell: CellId, point: Vec3) -> f32 {
+    let landcell = usize::from(cell.number()).checked_sub(1).filter(|_| !cell.is_interior());
+    let shared = landcell.and_then(|landcell| {
+        shared_bearing(viewpoint.eye, cell.block().offset_from(viewpoint.block), landcell)
+    });
+    shared.unwrap_or(Bearing::along(point - viewpoint.eye)).distance
+}
+
+/// A bit for each landcell of a block that is not out of every view.
+// LScape::landcell_check
+fn landcells_in_view(scene: &Scene<'_>, site: &Site<'_>, cones: &Cones) -> u64 {
+    let z_range @ [floor, ceiling] = scene.tables.blocks.z_range[site.block.slot.index()];
+    let Vec3 { x: west, y: south, .. } = site.offset;
+    let y = std::array::from_fn(|row| south + row as f32 * LANDCELL_SIZE);
+    let columns: [_; 8] = std::array::from_fn(|column| SquareLanes {
+        x: [west + column as f32 * LANDCELL_SIZE; 8],
+        y,
+        floor: [floor; 8],
+        ceiling: [ceiling; 8],
+    });
+    let mut in_view = [0; 8];
+    for planes in
+        cones.iter().filter(|planes| is_square_in_view(site.offset.truncate(), BLOCK_SIZE, z_range, planes))
+    {
+        scene.kernels.squares(&columns, LANDCELL_SIZE, planes, &mut in_view);
+    }
+    u64::from_le_bytes(in_view)
+}

@@ -1,0 +1,234 @@
+//! A cell's parts: which pass its views, at what level, and in what order.
+//!
+//! Retail measures and sorts every part and then tests each. The result is the same if the bounds of all
+//! are tested first, eight at a time, and only those left are measured and sorted.
+
+use glam::{IVec2, Vec3};
+
+use super::{PartPick, Pick, Picks, Scene, Verdict};
+use crate::assets::Look;
+use crate::flood::Site;
+use crate::geometry::EPSILON;
+use crate::tables::{BOUND_SLACK, LANES, PartFlags, PartList, Ranging};
+use crate::view::Cones;
+use crate::{Billboard, MeshId, PartId, Settings, Sphere, Transform};
+
+/// The way from the eye to a part.
+#[derive(Clone, Copy)]
+pub(super) struct Bearing {
+    pub distance: f32,
+    toward: Vec3,
+}
+
+impl Bearing {
+    #[inline]
+    pub fn along(toward: Vec3) -> Self {
+        Self { distance: toward.length(), toward }
+    }
+
+    /// To a part's sort centre, or to its object's origin if that is far. `eye` is in the part's space.
+    // CPhysicsObj::UpdateViewerDistance
+    #[inline]
+    pub fn of_part(ranging: &Ranging, eye: Vec3, multiplier: f32) -> Self {
+        // Render::SetDegradeLevelInternal
+        let far = match (ranging.flags.has(PartFlags::PARTICLE), multiplier >= 0.0) {
+            (false, true) => 25.0 + 25.0 * multiplier,
+            (false, false) => 25.0 + 17.0 * multiplier,
+            (true, true) => 16.0 + 9.0 * multiplier,
+            (true, false) => 16.0 + 8.0 * multiplier,
+        };
+        let to_origin = ranging.origin - eye;
+        Self::along(if to_origin.truncate().length() >= far { to_origin } else { ranging.sort_center - eye })
+    }
+
+    fn heading(self) -> Vec3 {
+        if self.distance <= EPSILON { Vec3::Z } else { self.toward / self.distance }
+    }
+}
+
+/// A part at its degrade level.
+#[derive(Clone, Copy)]
+pub(super) struct Chosen {
+    part: PartId,
+    flags: PartFlags,
+    pub level: usize,
+    mesh: MeshId,
+    billboard: Billboard,
+    bearing: Bearing,
+    /// Where the part's space is in the frame's.
+    offset: Vec3,
+}
+
+impl Chosen {
+    /// `None` if its level has no mesh.
+    // GfxObjDegradeInfo::get_degrade
+    #[inline]
+    pub fn new(
+        scene: &Scene<'_>,
+        part: PartId,
+        ranging: &Ranging,
+        bearing: Bearing,
+        offset: Vec3,
+    ) -> Option<Self> {
+        let Look { mesh, ladder } = ranging.look?;
+        let chosen =
+            Self { part, flags: ranging.flags, level: 0, mesh, billboard: Billboard::None, bearing, offset };
+        let Some(ladder) = ladder else { return Some(chosen) };
+        let levels = &scene.tables.assets.levels[ladder.index()];
+        if ranging.flags.has(PartFlags::PLAYER) {
+            return Some(Self { mesh: levels[0].mesh?, ..chosen });
+        }
+        let Settings { degrades, degrade_distance, degrade_multiplier: multiplier, .. } =
+            scene.tables.settings;
+        let excess = (bearing.distance / ranging.scale_z - degrade_distance).max(0.0);
+        let limit = |[min, ideal, max]: [f32; 3]| {
+            ideal + multiplier * if multiplier >= 0.0 { max - ideal } else { ideal - min }
+        };
+        let level = levels
+            .iter()
+            .position(|level| !degrades || excess < limit(level.limits))
+            .unwrap_or(levels.len() - 1);
+        Some(Self { level, mesh: levels[level].mesh?, billboard: levels[level].billboard, ..chosen })
+    }
+
+    /// The frame that it is drawn in, in its own space.
+    #[inline]
+    fn draw_frame(&self, scene: &Scene<'_>) -> Transform {
+        let frame = scene.tables.parts.placement[self.part.index()].transform;
+        match self.billboard {
+            Billboard::None => frame,
+            billboard => {
+                Transform { rotation: billboard.turn(frame.rotation, self.bearing.heading()), ..frame }
+            }
+        }
+    }
+
+    /// Its drawing sphere, in the frame's space.
+    #[inline]
+    pub fn sphere(&self, scene: &Scene<'_>) -> Sphere {
+        let scale = scene.tables.parts.placement[self.part.index()].scale;
+        let sphere = scene.tables.assets.spheres[self.mesh.index()].placed(self.draw_frame(scene), scale);
+        Sphere { center: sphere.center + self.offset, ..sphere }
+    }
+
+    /// Its pick, with its pose added to `picks` if it needs one.
+    #[inline]
+    pub fn to_pick(self, scene: &Scene<'_>, picks: &mut Picks) -> PartPick {
+        let (parts, Self { part, mesh, flags, .. }) = (&scene.tables.parts, self);
+        let mut pick =
+            PartPick { part, mesh, object: parts.object[part.index()], pose: None, flags, fading: false };
+        if flags.has(PartFlags::MOVING) || self.billboard != Billboard::None {
+            let placement = &parts.placement[part.index()];
+            (pick.pose, pick.fading) = (Some(picks.poses.len() as u32), placement.translucency > 0.0);
+            picks.poses.push(placement.pose(self.draw_frame(scene).rotation, self.offset));
+        }
+        pick
+    }
+}
+
+/// What kind of cell has its turn.
+#[derive(Clone, Copy)]
+pub(super) enum Setting {
+    Interior,
+    Landcell {
+        /// The bearing of all its parts, if it is far.
+        shared: Option<Bearing>,
+        window_center: IVec2,
+    },
+}
+
+/// The scratch of a cell's turn.
+#[derive(Default)]
+pub(super) struct Sorter {
+    verdicts: Vec<Verdict>,
+    passed: Vec<PartPick>,
+    /// For each of `passed`: its distance, inverted, over its row. Ascending is far to near, stably.
+    keys: Vec<u64>,
+}
+
+impl Sorter {
+    /// Tests the bounds of a list in the block at `offset`. Gives whether any may pass.
+    #[inline]
+    pub fn sift(&mut self, scene: &Scene<'_>, offset: Vec3, list: &PartList, cones: &Cones) -> bool {
+        let chunks = list.bounds().len();
+        if self.verdicts.len() < chunks {
+            self.verdicts.resize(chunks, Verdict::default());
+        }
+        let slack = (offset.abs() + scene.lens.eye.abs()).element_sum() * BOUND_SLACK;
+        scene.kernels.spheres(list.bounds(), offset, slack, cones, &mut self.verdicts[..chunks]);
+        self.verdicts[..chunks].iter().any(|verdict| verdict.touching != 0)
+    }
+
+    /// Picks the parts of the list that was last sifted, far to near.
+    // RenderDeviceD3D::UpdateObjCell, CPhysicsPart::Draw
+    #[inline]
+    pub fn pick(
+        &mut self,
+        scene: &Scene<'_>,
+        site: &Site<'_>,
+        list: &PartList,
+        cones: &Cones,
+        setting: Setting,
+        picks: &mut Picks,
+    ) {
+        let settings = &scene.tables.settings;
+        let (shared, window_center) = match setting {
+            Setting::Interior => (None, None),
+            Setting::Landcell { shared, window_center } => (shared, Some(window_center)),
+        };
+        for (chunk, parts) in list.parts().chunks(LANES).enumerate() {
+            let Verdict { mut touching, inside } = self.verdicts[chunk];
+            while touching != 0 {
+                let lane = touching.trailing_zeros();
+                touching &= touching - 1;
+                let part = parts[lane as usize];
+                let ranging = &scene.tables.parts.ranging[part.index()];
+                let mut offset = site.offset;
+                if ranging.block != site.block.id() {
+                    // A block at reduced detail has no objects, even where they overhang a full one.
+                    if window_center.is_some_and(|center| {
+                        (ranging.block.xy() - center).abs().max_element() > settings.detail_radius.into()
+                    }) {
+                        continue;
+                    }
+                    offset = ranging.block.offset_from(scene.lens.block);
+                }
+                let bearing = shared.unwrap_or_else(|| {
+                    Bearing::of_part(ranging, scene.lens.eye - offset, settings.degrade_multiplier)
+                });
+                let Some(chosen) = Chosen::new(scene, part, ranging, bearing, offset) else { continue };
+                if ranging.flags.has(PartFlags::PLAYER) {
+                    // Never stamped, so submitted for every view that it passes.
+                    cones
+                        .passes(chosen.sphere(scene))
+                        .filter(|&passes| passes)
+                        .for_each(|_| self.add(scene, chosen, shared.is_none(), picks));
+                } else if inside >> lane & 1 != 0 || cones.admit(chosen.sphere(scene)) {
+                    self.add(scene, chosen, shared.is_none(), picks);
+                }
+            }
+        }
+        self.flush(picks);
+    }
+
+    /// Picks a part at once, or holds it for the next flush if the order is `by_distance`.
+    #[inline]
+    pub fn add(&mut self, scene: &Scene<'_>, chosen: Chosen, by_distance: bool, picks: &mut Picks) {
+        let pick = chosen.to_pick(scene, picks);
+        if by_distance {
+            self.keys.push(u64::from(!chosen.bearing.distance.to_bits()) << 32 | self.passed.len() as u64);
+            self.passed.push(pick);
+        } else {
+            picks.steps.push(Pick::Part(pick));
+        }
+    }
+
+    /// Picks the parts that are held, far to near, and in the order added where they tie.
+    // CShadowPart::insertion_sort
+    #[inline]
+    pub fn flush(&mut self, picks: &mut Picks) {
+        self.keys.sort_unstable();
+        picks.steps.extend(self.keys.drain(..).map(|key| Pick::Part(self.passed[key as u32 as usize])));
+        self.passed.clear();
+    }
+}

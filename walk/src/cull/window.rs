@@ -1,0 +1,85 @@
+//! The window of blocks round the focus, and which of them are in view.
+
+use glam::IVec2;
+
+use super::rings::for_each_inward;
+use super::{Scene, SquareLanes};
+use crate::tables::LANES;
+use crate::view::Cones;
+use crate::{BLOCK_SIZE, BlockId, BlockSlot, Landcell};
+
+/// A block of the window.
+#[derive(Clone, Copy)]
+pub(crate) struct BlockTurn {
+    pub slot: BlockSlot,
+    /// In blocks, from the window's centre.
+    pub from_center: IVec2,
+}
+
+#[derive(Default)]
+pub(crate) struct Window {
+    /// The blocks in view, in draw order.
+    pub turns: Vec<BlockTurn>,
+    /// The map coordinates of the focus's block.
+    pub center: IVec2,
+    /// The global coordinates of the landcell under the eye.
+    viewer: IVec2,
+    squares: Vec<SquareLanes>,
+    in_view: Vec<u8>,
+}
+
+impl Window {
+    /// The landcell under the eye.
+    pub fn viewer(&self) -> Landcell {
+        Landcell(self.viewer)
+    }
+
+    /// Lists the blocks that are in view. Gives whether the eye is in the window; if not, only the sky draws.
+    // LScape::update_viewpoint, LScape::draw_check_blocks
+    pub fn survey(&mut self, scene: &Scene<'_>, cones: &Cones) -> bool {
+        let (blocks, lens) = (&scene.tables.blocks, scene.lens);
+        let viewer = Landcell::under(lens.block, lens.eye);
+        self.viewer = viewer.0;
+        self.center = scene
+            .tables
+            .focus
+            .map_or(viewer, |focus| Landcell::under(focus.block(), focus.point()))
+            .block_xy();
+        self.turns.clear();
+        self.squares.clear();
+        let radius = i32::from(scene.tables.settings.landscape_radius);
+        if (viewer.block_xy() - self.center).abs().max_element() > radius {
+            return false;
+        }
+
+        let corner = self.center - radius;
+        for_each_inward(2 * radius + 1, viewer.block_xy() - corner, |square| {
+            let Some((id, slot)) =
+                BlockId::at(corner + square).and_then(|id| Some((id, blocks.slot_of(id)?)))
+            else {
+                return;
+            };
+            let (chunk, lane) = (self.turns.len() / LANES, self.turns.len() % LANES);
+            if lane == 0 {
+                self.squares.push(SquareLanes::default());
+            }
+            let (lanes, offset) = (&mut self.squares[chunk], id.offset_from(lens.block));
+            [lanes.x[lane], lanes.y[lane]] = [offset.x, offset.y];
+            [lanes.floor[lane], lanes.ceiling[lane]] = blocks.z_range[slot.index()];
+            self.turns.push(BlockTurn { slot, from_center: square - radius });
+        });
+
+        self.in_view.clear();
+        self.in_view.resize(self.squares.len(), 0);
+        for planes in cones.iter() {
+            scene.kernels.squares(&self.squares, BLOCK_SIZE, planes, &mut self.in_view);
+        }
+        let mut kept = 0;
+        for row in 0..self.turns.len() {
+            self.turns[kept] = self.turns[row];
+            kept += usize::from(self.in_view[row / LANES] >> (row % LANES) & 1);
+        }
+        self.turns.truncate(kept);
+        true
+    }
+}

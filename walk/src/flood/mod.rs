@@ -1,0 +1,168 @@
+//! The flood: which cells are seen through portals, through what views, and in what order.
+//! Portals join cells of one block, so a flood never leaves its block.
+
+mod order;
+mod slots;
+mod spread;
+
+use glam::{Vec2, Vec3, Vec3A};
+
+use self::slots::{SlotId, Slots};
+use crate::block::{Cells, Portals, Stab};
+use crate::tables::Block;
+use crate::view::{Clipper, Lens, Opening};
+use crate::{CellIndex, PortalIndex, Span, Transform};
+
+/// A flood's appends fail once it has made this many views.
+pub const MAX_FLOOD_VIEWS: usize = 65_535;
+
+/// A block as one frame sees it.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub lens: &'a Lens,
+    pub block: &'a Block,
+    pub cells: &'a Cells,
+    pub portals: &'a Portals,
+    /// The block's corner in the frame's space.
+    pub offset: Vec3,
+    /// The eye in the block's space.
+    pub eye: Vec3,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(lens: &'a Lens, block: &'a Block) -> Self {
+        let offset = block.id().offset_from(lens.block);
+        Self {
+            lens,
+            block,
+            cells: &block.built.cells,
+            portals: &block.built.portals,
+            offset,
+            eye: lens.eye - offset,
+        }
+    }
+
+    /// Projects a portal of the cell or building at `owner` into `points`.
+    #[inline]
+    pub fn opening(&self, portal: PortalIndex, owner: &Transform, points: &mut Vec<Vec3A>) -> Opening {
+        Opening::new(self.lens, self.portals, portal, owner, self.offset, owner.to_local(self.eye), points)
+    }
+}
+
+/// The state of a portal in a slot.
+#[derive(Clone, Copy)]
+enum State {
+    /// Views pass out through it.
+    Open(Opening),
+    /// The eye is behind it, or it is shut.
+    Closed,
+    /// Closed, and the flood came in by it.
+    Entered,
+}
+
+/// The scratch and the results of the floods in one block.
+#[derive(Default)]
+pub(crate) struct Flood {
+    /// The last flood's cell list. It is drawn from the end.
+    pub list: Vec<CellIndex>,
+    /// Whether the last flood reached [`MAX_FLOOD_VIEWS`].
+    pub limit_reached: bool,
+    /// How many views the last flood appended.
+    pub appended: usize,
+    /// The root flood's views of the landscape.
+    outside: Vec<Span>,
+    /// The pixels of every view.
+    vertices: Vec<Vec2>,
+    /// The polygons of open portals.
+    projected: Vec<Vec3A>,
+    states: Vec<State>,
+    slots: Slots,
+    /// In order of insertion, each with the square root of its key.
+    todo: Vec<(f32, SlotId)>,
+    visits: Vec<spread::Visit>,
+    hoists: Vec<order::Hoist>,
+    clipper: Clipper,
+}
+
+/// One flood in progress.
+struct Run<'a> {
+    flood: &'a mut Flood,
+    site: &'a Site<'a>,
+    /// The stab list of the building's portal, in a look-in.
+    door: Option<&'a Stab>,
+}
+
+impl Flood {
+    fn clear(&mut self, site: &Site<'_>, root: Option<CellIndex>) {
+        self.slots.reset(site.cells.number.len(), root);
+        self.outside.clear();
+        self.vertices.clear();
+        self.projected.clear();
+        self.states.clear();
+    }
+
+    /// Floods from the cell that holds the eye. Its slots stay for the look-ins that follow.
+    // PView::DrawInside
+    pub fn root_in(&mut self, site: &Site<'_>, root: CellIndex) {
+        self.clear(site, Some(root));
+        if let Some(seed) = self.seed(site, None, root, &site.lens.full_view()) {
+            Run { flood: self, site, door: None }.spread(seed, None);
+        }
+    }
+
+    /// Pops the last look-in's slots, pushes those of a building portal's stab list, and gives its
+    /// destination a view. Gives whether the destination has a slot to take it.
+    // PView::DrawPortal
+    pub fn offer_view(
+        &mut self,
+        site: &Site<'_>,
+        door: &Stab,
+        destination: CellIndex,
+        view: &[Vec2],
+    ) -> bool {
+        self.end_look_in(site);
+        self.seed(site, Some(door), destination, view).is_some()
+    }
+
+    /// Floods from the destination that [`offer_view`](Self::offer_view) has just given a view.
+    pub fn look_in(
+        &mut self,
+        site: &Site<'_>,
+        door: &Stab,
+        destination: CellIndex,
+        entry: Option<PortalIndex>,
+    ) {
+        if let Some(seed) = self.slots.existing(Some(door), destination) {
+            Run { flood: self, site, door: Some(door) }.spread(seed, entry);
+        }
+    }
+
+    /// Pops the last look-in's slots.
+    pub fn end_look_in(&mut self, site: &Site<'_>) {
+        if self.slots.has_root() { self.slots.pop_look_in() } else { self.clear(site, None) }
+    }
+
+    fn seed(
+        &mut self,
+        site: &Site<'_>,
+        door: Option<&Stab>,
+        cell: CellIndex,
+        view: &[Vec2],
+    ) -> Option<SlotId> {
+        let slot = self.slots.top(site, door, cell)?;
+        self.slots[slot].views.push(Span::append(&mut self.vertices, view.iter().copied()));
+        Some(slot)
+    }
+
+    /// The views in a cell's top slot. `door` is the stab list of the running look-in.
+    #[inline]
+    pub fn views(&self, door: Option<&Stab>, cell: CellIndex) -> impl ExactSizeIterator<Item = &[Vec2]> {
+        let views = self.slots.existing(door, cell).map_or(&[][..], |slot| &self.slots[slot].views);
+        views.iter().map(|view| &self.vertices[view.range()])
+    }
+
+    /// The root flood's views of the landscape.
+    pub fn outside_views(&self) -> impl ExactSizeIterator<Item = &[Vec2]> {
+        self.outside.iter().map(|view| &self.vertices[view.range()])
+    }
+}

@@ -1,0 +1,199 @@
+//! Passing views from cell to cell.
+
+use super::slots::SlotId;
+use super::{MAX_FLOOD_VIEWS, Run, State};
+use crate::block::Target;
+use crate::geometry::EPSILON;
+use crate::view::{Opening, append_view};
+use crate::{CellIndex, PortalIndex, Span};
+
+/// A cell whose neighbours are being visited. Retail recurses; a long dungeon would overflow the stack.
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    slot: SlotId,
+    /// The next of its portals, counted from its first.
+    next: u32,
+    /// The portal by which it was reached again, if it was.
+    back: Option<PortalIndex>,
+}
+
+impl Run<'_> {
+    // PView::ConstructView
+    pub(super) fn spread(&mut self, seed: SlotId, entry: Option<PortalIndex>) {
+        self.flood.list.clear();
+        (self.flood.appended, self.flood.limit_reached) = (0, false);
+        self.initialise(seed, entry);
+        while let Some(slot) = self.take_nearest() {
+            self.flood.list.push(self.flood.slots[slot].cell);
+            self.flood.slots[slot].done = true;
+            self.clip_portals(slot, 0);
+            self.visit_neighbours(slot);
+        }
+    }
+
+    /// Gives a cell's portals their states and puts it on the todo list.
+    // PView::InitCell
+    fn initialise(&mut self, slot: SlotId, entry: Option<PortalIndex>) {
+        let (site, flood) = (self.site, &mut *self.flood);
+        let cell = flood.slots[slot].cell;
+        let frame = &site.cells.transform[cell.index()];
+        let eye = frame.to_local(site.eye);
+        let mut key = 0.0_f32;
+        let states = site.cells.portals_of(cell).map(|portal| {
+            let facing = !site.portals.link[portal.index()].closed
+                && site.portals.facing_plane(portal).distance(eye) >= -EPSILON;
+            if facing && Some(portal) != entry {
+                return State::Open(Opening::new(
+                    site.lens,
+                    site.portals,
+                    portal,
+                    frame,
+                    site.offset,
+                    eye,
+                    &mut flood.projected,
+                ));
+            }
+            for to in site.portals.local_polygon(portal).iter().map(|&point| point - eye) {
+                key = key.max((to.z * to.z + to.x * to.x) + to.y * to.y);
+            }
+            if Some(portal) == entry { State::Entered } else { State::Closed }
+        });
+        let states = Span::append(&mut flood.states, states);
+        flood.todo.push((key.sqrt(), slot));
+        let slot = &mut flood.slots[slot];
+        (slot.states, slot.watermark) = (states, slot.views.len());
+    }
+
+    /// Clips each open portal to each of the cell's views from `first_view` on, and passes the results on.
+    // PView::ClipPortals
+    fn clip_portals(&mut self, slot: SlotId, first_view: usize) {
+        let (cell, states) = (self.flood.slots[slot].cell, self.flood.slots[slot].states);
+        for view in first_view..self.flood.slots[slot].views.len() {
+            let view = self.flood.slots[slot].views[view];
+            for (portal, state) in self.site.cells.portals_of(cell).zip(states.range()) {
+                if let State::Open(opening) = self.flood.states[state] {
+                    self.pass_view(cell, portal, opening, view);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn pass_view(
+        &mut self,
+        cell: CellIndex,
+        portal: PortalIndex,
+        opening: Opening,
+        view: Span,
+    ) -> Option<()> {
+        let (site, flood) = (self.site, &mut *self.flood);
+        let link = site.portals.link[portal.index()];
+        let neighbour = match link.to {
+            Target::Cell(neighbour) if neighbour != cell => Some(neighbour),
+            Target::Outside if self.door.is_none() => None,
+            _ => return None,
+        };
+        let clipped = flood.clipper.portal(
+            site.lens,
+            opening,
+            &flood.projected,
+            link.side,
+            &flood.vertices[view.range()],
+        );
+        let mut view = append_view(clipped, &mut flood.vertices)?;
+        let slot = match neighbour {
+            Some(neighbour) => Some(flood.slots.top(site, self.door, neighbour)?),
+            None => None,
+        };
+        if let (Some(neighbour), Some(back), false) = (neighbour, link.back, link.exact) {
+            // PView::OtherPortalClip
+            let opening = site.opening(back, &site.cells.transform[neighbour.index()], &mut flood.projected);
+            let side = site.portals.link[back.index()].side.opposite();
+            let clipped = flood.clipper.portal(
+                site.lens,
+                opening,
+                &flood.projected,
+                side,
+                &flood.vertices[view.range()],
+            );
+            view = append_view(clipped, &mut flood.vertices)?;
+        }
+        if flood.appended == MAX_FLOOD_VIEWS {
+            flood.limit_reached = true;
+            return None;
+        }
+        flood.appended += 1;
+        match slot {
+            Some(slot) => flood.slots[slot].views.push(view),
+            None => flood.outside.push(view),
+        }
+        Some(())
+    }
+
+    // PView::AddViewToPortals
+    fn visit_neighbours(&mut self, slot: SlotId) {
+        let mut visit = Visit { slot, next: 0, back: None };
+        loop {
+            if (visit.next as usize) < self.flood.slots[visit.slot].states.len() {
+                let deeper = self.visit(visit.slot, visit.next);
+                visit.next += 1;
+                if let Some(deeper) = deeper {
+                    self.flood.visits.push(std::mem::replace(&mut visit, deeper));
+                }
+            } else if let Some(outer) = self.flood.visits.pop() {
+                self.flood.slots[visit.slot].expanding_again = false;
+                self.catch_up(visit.slot, visit.back);
+                visit = outer;
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// Visits the neighbour behind one portal. If that one's own neighbours are due first, gives their visit.
+    #[inline]
+    fn visit(&mut self, from: SlotId, portal: u32) -> Option<Visit> {
+        let (cell, states) = (self.flood.slots[from].cell, self.flood.slots[from].states);
+        let State::Open(_) = self.flood.states[(states.start + portal) as usize] else { return None };
+        let link = self.site.portals.link[(self.site.cells.portals[cell.index()].start + portal) as usize];
+        let Target::Cell(neighbour) = link.to else { return None };
+        let slot = self.flood.slots.existing(self.door, neighbour).filter(|_| neighbour != cell)?;
+        let reached = &self.flood.slots[slot];
+        let (watermark, done) = (reached.watermark, reached.done);
+        if watermark == reached.views.len() || reached.expanding_again {
+            return None;
+        }
+        if watermark == 0 {
+            self.initialise(slot, link.back);
+            return None;
+        }
+        // PView::AddToCell
+        if let Some(state @ State::Open(_)) = self.state_of(slot, link.back) {
+            *state = State::Entered;
+        }
+        if !done {
+            self.catch_up(slot, link.back);
+            return None;
+        }
+        // PView::FixCellList
+        self.hoist(cell, neighbour);
+        self.flood.slots[slot].expanding_again = true;
+        self.clip_portals(slot, watermark);
+        Some(Visit { slot, next: 0, back: link.back })
+    }
+
+    /// Ends the visit of a cell that was reached again by `back`.
+    // PView::SetOtherSeen
+    fn catch_up(&mut self, slot: SlotId, back: Option<PortalIndex>) {
+        self.flood.slots[slot].watermark = self.flood.slots[slot].views.len();
+        if let Some(state @ State::Closed) = self.state_of(slot, back) {
+            *state = State::Entered;
+        }
+    }
+
+    fn state_of(&mut self, slot: SlotId, portal: Option<PortalIndex>) -> Option<&mut State> {
+        let slot = &self.flood.slots[slot];
+        let number = portal?.0 - self.site.cells.portals[slot.cell.index()].start;
+        self.flood.states[slot.states.range()].get_mut(number as usize)
+    }
+}

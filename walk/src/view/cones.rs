@@ -1,0 +1,56 @@
+//! The planes of a list of views, made only when something is tested against them.
+
+use glam::Vec2;
+
+use super::Lens;
+use crate::geometry::EPSILON;
+use crate::{Plane, Span, Sphere};
+
+/// For each view of a list, the near plane and then the inward plane of each edge, in the frame's space.
+#[derive(Default)]
+pub struct Cones {
+    planes: Vec<Plane>,
+    views: Vec<Span>,
+}
+
+impl Cones {
+    /// Replaces the list.
+    // Render::copy_view
+    pub fn set<'a>(&mut self, lens: &Lens, views: impl Iterator<Item = &'a [Vec2]>) {
+        self.planes.clear();
+        self.views.clear();
+        for view in views {
+            let start = self.planes.len();
+            self.planes.push(lens.near_plane());
+            let first = lens.ray(view[0]);
+            let mut ray = first;
+            for next in view[1..].iter().map(|&pixel| lens.ray(pixel)).chain([first]) {
+                let across = next.cross(ray);
+                let normal = if across.abs().max_element() < EPSILON { across } else { across.normalize() };
+                self.planes.push(Plane { normal, d: -normal.dot(lens.eye) });
+                ray = next;
+            }
+            self.views.push(Span::new(start, self.planes.len()));
+        }
+    }
+
+    /// Each view's planes.
+    #[inline]
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Plane]> {
+        self.views.iter().map(|rows| &self.planes[rows.range()])
+    }
+
+    /// For each view in order, whether a sphere passes its cone test.
+    // Render::viewconeCheck
+    #[inline]
+    pub fn passes(&self, sphere: Sphere) -> impl Iterator<Item = bool> {
+        self.iter()
+            .map(move |planes| planes.iter().all(|plane| plane.distance(sphere.center) >= -sphere.radius))
+    }
+
+    /// Whether a sphere passes the cone test of any view.
+    #[inline]
+    pub fn admit(&self, sphere: Sphere) -> bool {
+        self.passes(sphere).any(|passes| passes)
+    }
+}

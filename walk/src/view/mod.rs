@@ -1,0 +1,13 @@
+//! Views: convex screen polygons that portals narrow, and the cones that join them to the eye.
+
+mod append;
+mod clip;
+mod cones;
+mod lens;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use append::append_view;
+pub(crate) use clip::{Clipper, Opening};
+pub use cones::Cones;
+pub use lens::Lens;
