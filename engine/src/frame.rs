@@ -1,12 +1,47 @@
 //! The result of a walk, as a host reads it.
 
-use framewalk_walk::{Command, Recording, TraceEvent, Walker};
+use fixedbitset::FixedBitSet;
+use framewalk_walk::{
+    BlockId, CellId, Command, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker,
+};
+use glam::Mat4;
 
-/// What one camera sees.
+/// What one camera sees: plain data, written by [`World::walk`](crate::World::walk).
+///
+/// Keep one for each camera. It holds the walk's scratch too, so a frame that is reused stops allocating.
+/// Its *world space* is that of the camera's block: metres from its south-west corner, with Z up.
 #[derive(Default)]
 pub struct Frame {
     pub(crate) recording: Recording,
     pub(crate) walker: Walker,
+}
+
+/// How much a [`Frame`] holds and what it took to find.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Commands of every kind.
+    pub commands: usize,
+    /// Subsets drawn, terrain cells among them.
+    pub draws: usize,
+    /// Turns given to the host.
+    pub host_turns: usize,
+    /// Openings of buildings punched out of depth.
+    pub punches: usize,
+    /// Exits sealed into depth.
+    pub seals: usize,
+    /// Blocks of the landscape with a landcell in view.
+    pub blocks: usize,
+    /// Interior cells drawn.
+    pub cells: usize,
+    /// Objects drawn.
+    pub objects: usize,
+    /// Views made by all floods.
+    pub views: usize,
+    /// Floods through a building's portal.
+    pub look_ins: usize,
+    /// Whether the culling was shared among threads. Nothing else depends on that.
+    pub forked: bool,
 }
 
 impl Frame {
@@ -15,19 +50,102 @@ impl Frame {
         Self::default()
     }
 
-    /// What to draw, in order.
+    /// What to draw. The order is part of the picture: a renderer may merge neighbours, never reorder.
     pub fn commands(&self) -> &[Command] {
         &self.recording.commands
     }
 
-    /// Makes later walks record their [trace](Self::trace), or not.
+    /// The corners that [`Op::Punch`] and [`Op::Seal`] name.
+    pub fn panel_vertices(&self) -> &[PanelVertex] {
+        &self.recording.panel_vertices
+    }
+
+    /// The camera's block, whose space the frame is in.
+    pub fn origin(&self) -> BlockId {
+        self.recording.viewpoint.block
+    }
+
+    /// From the frame's world space to wgpu's clip space. Depth runs from 0 at the near plane to 1 at the
+    /// far plane, or the other way if `reversed_depth`.
+    pub fn clip_from_world(&self, reversed_depth: bool) -> Mat4 {
+        let viewpoint = &self.recording.viewpoint;
+        viewpoint.clip_from_offset(reversed_depth) * Mat4::from_translation(-viewpoint.eye)
+    }
+
+    /// The cell that the walk started in: the camera's, or the one behind a portal that its eye has just
+    /// crossed. Hand it to the next camera to follow the eye.
+    pub fn root(&self) -> Option<CellId> {
+        self.recording.root
+    }
+
+    /// Whether the eye was in no cell of a world without outdoors, so that every cell in the frustum was drawn.
+    pub fn is_unrooted(&self) -> bool {
+        self.recording.unrooted
+    }
+
+    /// Whether a flood made so many views that it stopped short.
+    pub fn reached_view_limit(&self) -> bool {
+        self.recording.view_limit_reached
+    }
+
+    /// The interior cells that were drawn, by [`World::cell_bit`](crate::World::cell_bit).
+    pub fn visible_cells(&self) -> &FixedBitSet {
+        &self.recording.visible_cells
+    }
+
+    /// The objects of which a part was drawn, by [`World::object_bit`](crate::World::object_bit).
+    pub fn visible_objects(&self) -> &FixedBitSet {
+        &self.recording.visible_objects
+    }
+
+    /// Counts what it holds. The walk keeps few of these, so this reads every command.
+    pub fn counters(&self) -> Counters {
+        let (recording, tally) = (&self.recording, self.walker.tally());
+        let mut counters = Counters {
+            commands: recording.commands.len(),
+            blocks: recording.visible_landcells.iter().filter(|&&landcells| landcells != 0).count(),
+            cells: recording.visible_cells.count_ones(..),
+            objects: recording.visible_objects.count_ones(..),
+            views: tally.views,
+            look_ins: tally.look_ins,
+            forked: self.walker.forked(),
+            ..Counters::default()
+        };
+        for command in &recording.commands {
+            match command.op() {
+                Op::Draw(_) => counters.draws += 1,
+                Op::HostTurn(_) => counters.host_turns += 1,
+                Op::Punch(_) => counters.punches += 1,
+                Op::Seal(_) => counters.seals += 1,
+                _ => {}
+            }
+        }
+        counters
+    }
+
+    /// Makes later walks record their [trace](Self::trace) and [views](Self::views), or not. That allocates.
     pub fn set_tracing(&mut self, on: bool) {
         self.walker.tracing = on;
     }
 
-    /// The walk's decisions, if tracing was on.
+    /// The walk's decisions in order, if tracing was on.
     pub fn trace(&self) -> &[TraceEvent] {
         &self.recording.trace
+    }
+
+    /// Every view of a cell or of the landscape, if tracing was on.
+    pub fn views(&self) -> &[ViewOutline] {
+        self.walker.outlines()
+    }
+
+    /// Makes later walks [time](Self::timings) their steps, or not.
+    pub fn set_timing(&mut self, on: bool) {
+        self.walker.timings = on.then(|| self.timings());
+    }
+
+    /// How long the walk's steps took; zero unless timing was on.
+    pub fn timings(&self) -> Timings {
+        self.walker.timings.unwrap_or_default()
     }
 
     #[doc(hidden)]

@@ -5,8 +5,10 @@ use framewalk_walk::{BlockId, CellId};
 use slotmap::{Key, KeyData};
 
 slotmap::new_key_type! {
-    /// A moving object. Once that is despawned, the handle is stale for good.
+    /// A moving object or an emitter. Once that is despawned, the handle is stale for good.
     pub struct MoverId;
+    /// A mesh, material or texture that the host keeps in the world.
+    pub struct AssetId;
 }
 
 /// An object that a frame can show or a ray can hit.

@@ -1,34 +1,155 @@
-//! The world that a game holds.
+//! The world that a game holds, and its step from one frame to the next.
 
+use std::num::NonZero;
+use std::ops::Deref;
+use std::thread::available_parallelism;
+
+use bevy_tasks::TaskPool;
 use framewalk_jobs::Workers;
-use framewalk_walk::{BlockId, BuiltBlock, Camera, Invalid, Settings, Tables};
+use framewalk_walk::invalid::check_point;
+use framewalk_walk::{
+    Atmosphere, BlockId, BuiltBlock, Camera, Invalid, Location, Settings, SkyObject, Tables, require,
+};
 
 use crate::Frame;
+use crate::assets::HeldAssets;
+use crate::doors::Doors;
+use crate::movers::Movers;
+use crate::stream::Streaming;
 
-/// The world.
+/// The most threads that share a frame. Its work is too short to feed more.
+const MAX_THREADS: usize = 64;
+
+/// Blocks, movers and the sky, ready to be walked.
+///
+/// Changes take `&mut self` and happen between frames. [`walk`](Self::walk) takes `&self`, so any number
+/// of cameras can walk one world, on any threads.
 pub struct World {
     pub(crate) tables: Tables,
+    pub(crate) movers: Movers,
+    pub(crate) doors: Doors,
+    pub(crate) held: HeldAssets,
+    pub(crate) streaming: Streaming,
     workers: Workers,
+    /// Whether the workers are on the host's pool, whatever the settings say.
+    shares_pool: bool,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new(Settings::default())
+    }
 }
 
 impl World {
-    /// An empty world.
+    /// An empty world. Its worker threads start when a frame first has enough work for them.
     pub fn new(settings: Settings) -> Self {
-        let threads = if settings.threads == 0 { 2 } else { settings.threads };
-        Self { tables: Tables::new(settings), workers: Workers::new(threads) }
+        Self::with_workers(own_workers(settings.threads), false, settings)
     }
 
-    /// Adds a block.
+    /// An empty world that culls on the host's pool, a `&'static TaskPool` or an `Arc<TaskPool>`, in place
+    /// of [`Settings::threads`] threads of its own. A frame never waits for a thread that is busy elsewhere.
+    pub fn with_pool(
+        settings: Settings,
+        pool: impl Deref<Target = TaskPool> + Send + Sync + 'static,
+    ) -> Self {
+        Self::with_workers(Workers::on_pool(pool), true, settings)
+    }
+
+    fn with_workers(workers: Workers, shares_pool: bool, settings: Settings) -> Self {
+        Self {
+            tables: Tables::new(within_range(settings)),
+            movers: Movers::default(),
+            doors: Doors::default(),
+            held: HeldAssets::default(),
+            streaming: Streaming::default(),
+            workers,
+            shares_pool,
+        }
+    }
+
+    /// How far and how finely it is drawn.
+    pub fn settings(&self) -> &Settings {
+        &self.tables.settings
+    }
+
+    /// Changes the settings from the next walk on. The degrade multiplier is clamped to its range.
+    pub fn set_settings(&mut self, settings: Settings) {
+        if !self.shares_pool && settings.threads != self.tables.settings.threads {
+            self.workers = own_workers(settings.threads);
+        }
+        self.tables.settings = within_range(settings);
+    }
+
+    /// The sun, the ambient light and the fog.
+    pub fn atmosphere(&self) -> Atmosphere {
+        self.tables.atmosphere
+    }
+
+    /// Changes the sun, the ambient light and the fog. It is cheap enough to call every frame.
+    pub fn set_atmosphere(&mut self, atmosphere: Atmosphere) {
+        self.tables.atmosphere = atmosphere;
+    }
+
+    /// Replaces the sky and weather objects, which are drawn in this order.
+    ///
+    /// # Errors
+    /// If one has a transform or a part that is out of range.
+    pub fn set_sky(&mut self, objects: Vec<SkyObject>) -> Result<(), Invalid> {
+        self.tables.set_sky(objects)
+    }
+
+    /// Adds a block, in place of any with its id. Streaming leaves it alone from then on.
     pub fn insert_block(&mut self, block: BuiltBlock) {
-        self.tables.insert_block(block);
+        self.streaming.disown(block.id());
+        self.publish(block);
     }
 
-    /// Removes a block.
+    /// Removes a block with its static objects, and the meshes and textures that only it used. Movers in
+    /// it stay, unseen, until it is back.
     pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
+        self.streaming.disown(id);
         self.tables.remove_block(id)
     }
 
-    /// Walks.
+    /// Whether a block is present.
+    pub fn has_block(&self, id: BlockId) -> bool {
+        self.tables.blocks.get(id).is_some()
+    }
+
+    /// The blocks that are present, in no particular order.
+    pub fn blocks(&self) -> impl Iterator<Item = BlockId> {
+        self.tables.blocks.iter().map(|block| block.id())
+    }
+
+    /// Steps the world by `dt` seconds. Call it once a frame, before the walks; it never waits for a load.
+    ///
+    /// `focus` is where the player is: detail rings, streaming, weather and light follow it. With `None`,
+    /// each camera is its own focus and streaming stays where it was. `last_frames` are those of the frame
+    /// before: an emitter runs only while one of them has it in view and in range.
+    ///
+    /// # Errors
+    /// If `focus` is out of range, or `dt` is negative or not finite.
+    pub fn update(
+        &mut self,
+        focus: impl Into<Option<Location>>,
+        dt: f32,
+        last_frames: &[&Frame],
+    ) -> Result<(), Invalid> {
+        let focus = focus.into();
+        focus.iter().try_for_each(|focus| check_point(focus.point(), "focus"))?;
+        require!(dt.is_finite() && dt >= 0.0, "dt", "is {dt} s; give the time since the last update");
+        self.run_emitters(dt, last_frames);
+        self.stream(focus);
+        self.set_focus(focus);
+        Ok(())
+    }
+
+    /// Walks the world from `camera`, and writes what to draw into `frame`.
+    ///
+    /// # Errors
+    /// If the camera has a number that is not finite or is out of range, or no direction. `frame` is then
+    /// as it was.
     pub fn walk(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
         frame.walker.walk(&self.tables, &self.workers, camera, &mut frame.recording)
     }
@@ -37,4 +158,25 @@ impl World {
     pub fn tables(&self) -> &Tables {
         &self.tables
     }
+
+    pub(crate) fn set_focus(&mut self, focus: Option<Location>) {
+        self.tables.focus = focus.map(|focus| self.tables.resolve(focus));
+    }
+
+    /// Puts a block in the tables, with its doors as the host last set them.
+    pub(crate) fn publish(&mut self, block: BuiltBlock) {
+        let id = block.id();
+        self.tables.insert_block(block);
+        self.doors.restore(&mut self.tables, id);
+    }
+}
+
+fn own_workers(threads: usize) -> Workers {
+    let cores = || available_parallelism().map_or(1, NonZero::get);
+    Workers::new(if threads == 0 { cores() } else { threads }.min(MAX_THREADS))
+}
+
+fn within_range(mut settings: Settings) -> Settings {
+    settings.degrade_multiplier = settings.degrade_multiplier.clamp(-1.0, 1.0);
+    settings
 }

@@ -1,0 +1,95 @@
+//! The world's meshes, materials and textures, as a host that draws the commands itself needs them.
+
+use framewalk_walk::assets::Look;
+use framewalk_walk::{
+    Change, Draw, Feed, Lighting, Material, MaterialId, Mesh, MeshId, PartId, Pose, Texture, TextureId,
+};
+use slotmap::SlotMap;
+
+use crate::{AssetId, Error, Frame, ObjectId, World};
+
+pub(crate) enum Held {
+    Mesh(Look),
+    Material(MaterialId),
+    Texture(TextureId),
+}
+
+/// The assets that the host keeps in the world itself.
+pub(crate) type HeldAssets = SlotMap<AssetId, Held>;
+
+impl World {
+    /// Keeps a mesh in the world, with its levels, materials and textures, until
+    /// [`remove_asset`](Self::remove_asset).
+    ///
+    /// Blocks and movers bring their own and take them along, so this is never required. It uploads a mesh
+    /// ahead of time, and saves uploading it again for each short-lived mover.
+    pub fn add_mesh(&mut self, mesh: &Mesh) -> AssetId {
+        self.held.insert(Held::Mesh(self.tables.assets.retain(mesh)))
+    }
+
+    /// Keeps a material in the world, with its texture, as [`add_mesh`](Self::add_mesh) does a mesh.
+    pub fn add_material(&mut self, material: &Material) -> AssetId {
+        self.held.insert(Held::Material(self.tables.assets.retain_material(material)))
+    }
+
+    /// Keeps a texture in the world, as [`add_mesh`](Self::add_mesh) does a mesh.
+    pub fn add_texture(&mut self, texture: &Texture) -> AssetId {
+        self.held.insert(Held::Texture(self.tables.assets.retain_texture(texture)))
+    }
+
+    /// Stops keeping an asset. It leaves the world now, or with the last block or mover that uses it.
+    ///
+    /// # Errors
+    /// If it has been removed already.
+    pub fn remove_asset(&mut self, asset: AssetId) -> Result<(), Error> {
+        match self.held.remove(asset).ok_or(Error::StaleHandle)? {
+            Held::Mesh(look) => self.tables.assets.release(look),
+            Held::Material(material) => self.tables.assets.release_material(material),
+            Held::Texture(texture) => self.tables.assets.release_texture(texture),
+        }
+        Ok(())
+    }
+
+    /// Calls `apply` with each mesh, material and texture that has come or gone since `feed` was last
+    /// given here. A cache that does so before it draws a frame has all that the frame names.
+    ///
+    /// # Errors
+    /// The first from `apply`. That change and those after it are offered again by the next call.
+    pub fn changes<'a, E>(
+        &'a self,
+        feed: &mut Feed,
+        mut apply: impl FnMut(Change<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.tables.changes(feed, |change| {
+            if matches!(change, Change::StaticParts(_)) { Ok(()) } else { apply(change) }
+        })
+    }
+
+    /// The mesh that a draw names.
+    pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
+        self.tables.assets.mesh(id)
+    }
+
+    /// Where one of `frame`'s draws is, in the frame's space. `None` if a block or a mesh has been removed
+    /// since the walk, so that its ids may name something else: walk again.
+    pub fn pose_of(&self, frame: &Frame, draw: Draw) -> Option<Pose> {
+        let recording = &frame.recording;
+        let is_its_own = draw.pose.map_or(draw.part.index() < self.tables.parts.row_count(), |pose| {
+            (pose as usize) < recording.poses.len()
+        });
+        (is_its_own && recording.last_removal == self.tables.last_removal())
+            .then(|| self.tables.pose_of(recording, draw))
+    }
+
+    /// The object that a part belongs to, and its index in the object's model. Terrain, shells and the sky
+    /// belong to none.
+    pub fn owner_of(&self, part: PartId) -> Option<(ObjectId, usize)> {
+        let object = &self.tables.objects[(*self.tables.parts.object.get(part.index())?)?];
+        Some((ObjectId::of(object.identity), (part.0 - object.parts.start) as usize))
+    }
+
+    /// Writes the light that `frame` is drawn in into `lighting`, reusing its memory.
+    pub fn lighting(&self, frame: &Frame, lighting: &mut Lighting) {
+        lighting.gather(&self.tables, &frame.recording);
+    }
+}

@@ -1,0 +1,101 @@
+//! Movers that ride on others.
+
+use framewalk_walk::invalid::checked_transform;
+use framewalk_walk::{Location, Transform, require};
+
+use super::Place;
+use crate::{Error, MoverId, World};
+
+/// The most movers in a chain of attachments.
+const MAX_CHAIN: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) struct Attachment {
+    parent: MoverId,
+    part: Option<usize>,
+    transform: Transform,
+}
+
+impl World {
+    /// Makes `child` ride on `parent`, at `transform` in the space of the parent or of one of its parts.
+    /// The child moves, fades and despawns with the parent, and is drawn in the parent's cells.
+    ///
+    /// # Errors
+    /// If a handle is stale, the parent has no such part, the transform is out of range, or the child would
+    /// ride on itself or be in a chain of over 32.
+    pub fn attach(
+        &mut self,
+        child: MoverId,
+        parent: MoverId,
+        part: Option<usize>,
+        transform: Transform,
+    ) -> Result<(), Error> {
+        let (rider, carrier) = (self.movers.get(child)?, self.movers.get(parent)?);
+        part.iter().try_for_each(|&part| carrier.check_has_part(part))?;
+        let transform = checked_transform(transform)?;
+        let ancestors =
+            std::iter::successors(Some(parent), |&mover| Some(self.movers.rows[mover].attachment?.parent));
+        require!(
+            ancestors.clone().all(|ancestor| ancestor != child),
+            "attachment",
+            "would make a mover ride on itself; detach the parent first"
+        );
+        require!(
+            ancestors.count() + self.chain_below(child) <= MAX_CHAIN,
+            "attachment",
+            "would make a chain of over {MAX_CHAIN} movers; use the parts of one model"
+        );
+
+        // An emitter stays in its owner's home cell alone.
+        let (object, leader) = (rider.object, rider.particles.is_none().then_some(carrier.object));
+        self.leave_parent(child);
+        self.tables.set_leader(object, leader);
+        self.movers.rows[child].attachment = Some(Attachment { parent, part, transform });
+        self.movers.rows[parent].children.push(child);
+        self.refresh(child);
+        Ok(())
+    }
+
+    /// Lets go of an attached mover where it is. One that is not attached stays as it is.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn detach(&mut self, mover: MoverId) -> Result<(), Error> {
+        let row = self.movers.get(mover)?;
+        let Some(attachment) = row.attachment else { return Ok(()) };
+        // It has had its parent's home cell, but may itself be through a door.
+        let Place { location, rotation } = row.place;
+        let place = Place::new(Location::in_block(location.block(), location.point()), rotation);
+        let place = self.checked_place(place, Some(self.movers.rows[attachment.parent].place.location))?;
+        self.set_place(mover, place)
+    }
+
+    /// The longest chain that starts at a mover.
+    fn chain_below(&self, mover: MoverId) -> usize {
+        1 + self.movers.rows[mover].children.iter().map(|&child| self.chain_below(child)).max().unwrap_or(0)
+    }
+
+    pub(super) fn leave_parent(&mut self, child: MoverId) {
+        let mover = &mut self.movers.rows[child];
+        if let Some(attachment) = mover.attachment.take() {
+            self.tables.set_leader(mover.object, None);
+            self.movers.rows[attachment.parent].children.retain(|&sibling| sibling != child);
+        }
+    }
+
+    /// Puts an attached mover where its parent carries it. Gives the opacity that it inherits.
+    pub(super) fn follow_parent(&mut self, child: MoverId) -> f32 {
+        let Some(Attachment { parent, part, transform }) = self.movers.rows[child].attachment else {
+            return 1.0;
+        };
+        let parent = &self.movers.rows[parent];
+        let socket = part.map_or(Transform::IDENTITY, |part| parent.model.parts[part].transform);
+        let Transform { position, rotation } = parent.place.transform() * socket * transform;
+        let (home, opacity) = (parent.place.location, parent.opacity);
+        let location = home
+            .cell()
+            .map_or(Location::in_block(home.block(), position), |cell| Location::in_cell(cell, position));
+        self.movers.rows[child].place = Place::new(location, rotation);
+        opacity
+    }
+}

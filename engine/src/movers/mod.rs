@@ -1,0 +1,261 @@
+//! Objects that move: spawning, placing, posing, fading and despawning them.
+
+mod attach;
+mod emitters;
+mod lights;
+mod particles;
+mod place;
+
+pub use particles::EmitterDesc;
+pub use place::Place;
+
+use framewalk_walk::block::{check_part, checked_model};
+use framewalk_walk::tables::{Placement, Role};
+use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, PointLight, Transform, require};
+use slotmap::SlotMap;
+
+use self::attach::Attachment;
+use self::particles::Particles;
+use crate::{Error, MoverId, World};
+
+struct Mover {
+    object: ObjectIndex,
+    /// With its parts as they were last posed.
+    model: Model,
+    /// Its cell is unknown only if none was given and its block was absent.
+    place: Place,
+    translucency: f32,
+    hidden: bool,
+    /// What its own translucency and hiding and those of its parents leave of it.
+    opacity: f32,
+    attachment: Option<Attachment>,
+    children: Vec<MoverId>,
+    /// In its own space, with its row of the tables' dynamic lights.
+    light: Option<(PointLight, usize)>,
+    /// An emitter's. Its model then has a part for each particle that can be alive.
+    particles: Option<Box<Particles>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Movers {
+    rows: SlotMap<MoverId, Mover>,
+    player: Option<MoverId>,
+    emitters: Vec<MoverId>,
+    /// The owner of each of the tables' dynamic lights.
+    lit: Vec<MoverId>,
+}
+
+impl Movers {
+    pub fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub fn emitter_count(&self) -> usize {
+        self.emitters.len()
+    }
+
+    pub fn object_of(&self, mover: MoverId) -> Option<ObjectIndex> {
+        self.rows.get(mover).map(|mover| mover.object)
+    }
+
+    /// The mesh of each part, particles aside.
+    pub fn meshes(&self) -> impl Iterator<Item = &Mesh> {
+        self.rows
+            .values()
+            .filter(|mover| mover.particles.is_none())
+            .flat_map(|mover| &mover.model.parts)
+            .map(|part| &part.mesh)
+    }
+
+    fn get(&self, mover: MoverId) -> Result<&Mover, Error> {
+        self.rows.get(mover).ok_or(Error::StaleHandle)
+    }
+
+    fn get_mut(&mut self, mover: MoverId) -> Result<&mut Mover, Error> {
+        self.rows.get_mut(mover).ok_or(Error::StaleHandle)
+    }
+}
+
+impl World {
+    /// Adds a moving object of `model`, or of one mesh. If its block is absent it appears when that comes,
+    /// and it outlasts the block's reload.
+    ///
+    /// # Errors
+    /// If the model or the place is out of range, or the place names a cell that its block lacks.
+    pub fn spawn(&mut self, model: impl Into<Model>, place: Place) -> Result<MoverId, Error> {
+        let (model, place) = (checked_model(model.into())?, self.checked_place(place, None)?);
+        Ok(self.add_mover(model, place, None))
+    }
+
+    /// Removes a mover or an emitter, and all that is attached to it.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn despawn(&mut self, mover: MoverId) -> Result<(), Error> {
+        self.movers.get(mover)?;
+        self.remove_mover(mover);
+        Ok(())
+    }
+
+    fn remove_mover(&mut self, mover: MoverId) {
+        while let Some(&child) = self.movers.rows[mover].children.last() {
+            self.remove_mover(child);
+        }
+        self.leave_parent(mover);
+        self.put_out_light(mover);
+        self.movers.player.take_if(|player| *player == mover);
+        let Some(gone) = self.movers.rows.remove(mover) else { return };
+        if gone.particles.is_some() {
+            self.movers.emitters.retain(|&emitter| emitter != mover);
+        }
+        self.tables.remove_mover(gone.object);
+    }
+
+    /// Whether a handle still names a mover or an emitter.
+    pub fn has_mover(&self, mover: MoverId) -> bool {
+        self.movers.rows.contains_key(mover)
+    }
+
+    /// Sets where one part sits in its mover's space.
+    ///
+    /// # Errors
+    /// If the handle is stale, the model has no such part, or the transform is out of range.
+    pub fn pose_part(&mut self, mover: MoverId, part: usize, transform: Transform) -> Result<(), Error> {
+        self.pose_parts(mover, &[(part, transform)])
+    }
+
+    /// Sets where several parts sit in their mover's space, and finds its cells once for them all.
+    ///
+    /// # Errors
+    /// As [`pose_part`](Self::pose_part). No part has then moved.
+    pub fn pose_parts(&mut self, mover: MoverId, poses: &[(usize, Transform)]) -> Result<(), Error> {
+        let row = self.movers.get_mut(mover)?;
+        for apply in [false, true] {
+            for &(index, transform) in poses {
+                row.check_has_part(index)?;
+                let part = &mut row.model.parts[index];
+                let checked = check_part(&part.mesh, transform, part.scale)
+                    .map_err(|fault| fault.within(format_args!("part {index}")))?;
+                if apply {
+                    part.transform = checked;
+                }
+            }
+        }
+        self.refresh(mover);
+        Ok(())
+    }
+
+    /// Fades a mover and all that is attached to it: 0 is solid, and 1 hides it.
+    ///
+    /// # Errors
+    /// If the handle is stale, or `translucency` is outside 0 to 1.
+    pub fn set_translucency(&mut self, mover: MoverId, translucency: f32) -> Result<(), Error> {
+        require!(
+            (0.0..=1.0).contains(&translucency),
+            "translucency",
+            "is {translucency}; use 0 for solid to 1 for hidden"
+        );
+        self.movers.get_mut(mover)?.translucency = translucency;
+        self.refresh(mover);
+        Ok(())
+    }
+
+    /// Hides a mover and all that is attached to it, or shows it again. Its light stays on.
+    ///
+    /// # Errors
+    /// If the handle is stale.
+    pub fn set_hidden(&mut self, mover: MoverId, hidden: bool) -> Result<(), Error> {
+        self.movers.get_mut(mover)?.hidden = hidden;
+        self.refresh(mover);
+        Ok(())
+    }
+
+    /// Says which mover is the player, if any. The player is never degraded, is drawn for every view that
+    /// shows it, and does not stop the camera. Unless it has a light, it gets retail's, 2 m above its origin.
+    ///
+    /// # Errors
+    /// If the handle is stale or names an emitter.
+    pub fn set_player(&mut self, player: Option<MoverId>) -> Result<(), Error> {
+        if let Some(player) = player {
+            require!(
+                self.movers.get(player)?.particles.is_none(),
+                "player",
+                "is an emitter; attach the emitter to the player instead"
+            );
+        }
+        let former = std::mem::replace(&mut self.movers.player, player);
+        for (mover, role) in [(former, Role::Ordinary), (player, Role::Player)] {
+            if let Some(mover) = mover.filter(|_| former != player) {
+                self.tables.set_role(self.movers.rows[mover].object, role);
+                self.carry_player_light(mover, role == Role::Player);
+                self.refresh(mover);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_mover(&mut self, model: Model, place: Place, particles: Option<Box<Particles>>) -> MoverId {
+        let role = if particles.is_some() { Role::Emitter } else { Role::Ordinary };
+        let mover = self.movers.rows.insert_with_key(|mover| Mover {
+            object: self.tables.add_mover(&model, role, mover.key()),
+            model,
+            place,
+            translucency: 0.0,
+            hidden: false,
+            opacity: 1.0,
+            attachment: None,
+            children: Vec::new(),
+            light: None,
+            particles,
+        });
+        self.refresh(mover);
+        mover
+    }
+
+    /// Brings the tables up to date with a mover and all that is attached to it.
+    fn refresh(&mut self, id: MoverId) {
+        let inherited = self.follow_parent(id);
+        let mover = &mut self.movers.rows[id];
+        mover.opacity = if mover.hidden { 0.0 } else { inherited * (1.0 - mover.translucency) };
+        let (home, frame) = (mover.place.location, mover.place.transform());
+        let passable = mover.model.passable || mover.attachment.is_some() || self.movers.player == Some(id);
+        self.tables.set_passable(mover.object, passable);
+        if let Some(particles) = &mut mover.particles {
+            particles.follow(home.block());
+            self.tables.place_mover(
+                mover.object,
+                home,
+                frame,
+                &mover.model.shape,
+                particles.placements(mover.opacity),
+            );
+        } else {
+            let translucency = 1.0 - mover.opacity;
+            let placements = mover.model.parts.iter().map(|part| Placement {
+                transform: frame * part.transform,
+                scale: part.scale,
+                translucency,
+            });
+            self.tables.place_mover(mover.object, home, frame, &mover.model.shape, placements);
+        }
+        if let Some((mut light, row)) = mover.light {
+            light.position = frame.apply(light.position);
+            self.tables.dynamic_lights[row] = (home.block(), light);
+        }
+        for child in 0..mover.children.len() {
+            self.refresh(self.movers.rows[id].children[child]);
+        }
+    }
+}
+
+impl Mover {
+    fn check_has_part(&self, index: usize) -> Result<(), Invalid> {
+        let parts = if self.particles.is_some() { 0 } else { self.model.parts.len() };
+        require!(
+            index < parts,
+            format_args!("part {index}"),
+            "does not exist; the model has {parts}, counted from 0"
+        );
+        Ok(())
+    }
+}
