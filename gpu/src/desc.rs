@@ -67,9 +67,16 @@ impl RendererDesc {
         if self.reversed_depth { 0.0 } else { 1.0 }
     }
 
-    /// The depth test that passes what is nearer, for a host's own pipelines.
-    pub fn depth_compare(&self) -> wgpu::CompareFunction {
-        if self.reversed_depth { wgpu::CompareFunction::Greater } else { wgpu::CompareFunction::Less }
+    /// The depth state of an opaque surface, for a host's own pipelines: what is nearer passes and is written.
+    pub fn depth_stencil(&self) -> wgpu::DepthStencilState {
+        use wgpu::CompareFunction::{Greater, Less};
+        wgpu::DepthStencilState {
+            format: self.depth_format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(if self.reversed_depth { Greater } else { Less }),
+            stencil: Default::default(),
+            bias: Default::default(),
+        }
     }
 
     pub(crate) fn takes_linear_color(&self) -> bool {

@@ -63,5 +63,17 @@ pub(crate) fn allocated<T>(
     what: &'static str,
     create: impl FnOnce() -> T,
 ) -> Result<T, RenderError> {
-    caught(device, ErrorFilter::OutOfMemory, create).map_err(|_| RenderError::OutOfMemory(what))
+    let created =
+        caught(device, ErrorFilter::OutOfMemory, create).map_err(|_| RenderError::OutOfMemory(what))?;
+    // A lost device reports nothing here, but writing to what it made would panic.
+    check_alive(device).map(|()| created)
+}
+
+/// The device's one callback for its loss is the host's, so this tries to map a buffer instead.
+pub(crate) fn check_alive(device: &Device) -> Result<(), RenderError> {
+    let usage = wgpu::BufferUsages::MAP_WRITE;
+    let desc = wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: true };
+    let probe = caught(device, ErrorFilter::OutOfMemory, || device.create_buffer(&desc));
+    let probe = probe.map_err(|_| RenderError::OutOfMemory("buffers"))?;
+    probe.get_mapped_range_mut(..).map(drop).map_err(|_| RenderError::DeviceLost)
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroU64;
 use wgpu::{Buffer, BufferDescriptor, BufferUsages, Device, Queue, WriteOnly};
 
 use crate::RenderError;
-use crate::error::allocated;
+use crate::error::{allocated, check_alive};
 
 const LABEL: &str = "ring slots";
 const USAGE: BufferUsages = BufferUsages::UNIFORM
@@ -22,6 +22,8 @@ pub(crate) struct SlotBuffer {
 
 impl SlotBuffer {
     pub fn new(device: &Device, size: u64, staged: bool) -> Result<Self, RenderError> {
+        // hal goes on making buffers for a device that wgpu holds lost.
+        check_alive(device)?;
         if !staged && let Some((mapping, buffer)) = vulkan::Mapping::new(device, size)? {
             return Ok(Self { mapping: Some(mapping), buffer });
         }

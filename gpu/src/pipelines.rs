@@ -199,6 +199,11 @@ impl Pipelines {
         .map(|(name, value)| (name, f64::from(value)));
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
+        let mut depth_stencil = desc.depth_stencil();
+        depth_stencil.depth_write_enabled = Some(recipe.writes_depth);
+        if !recipe.tests_depth {
+            depth_stencil.depth_compare = Some(CompareFunction::Always);
+        }
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(recipe.entry_points[1]),
             layout: Some(&self.layout),
@@ -209,17 +214,7 @@ impl Pipelines {
                 buffers: recipe.buffers,
             },
             primitive: wgpu::PrimitiveState { cull_mode: recipe.cull_mode, ..Default::default() },
-            depth_stencil: Some(wgpu::DepthStencilState {
-                format: desc.depth_format,
-                depth_write_enabled: Some(recipe.writes_depth),
-                depth_compare: Some(if recipe.tests_depth {
-                    desc.depth_compare()
-                } else {
-                    CompareFunction::Always
-                }),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
+            depth_stencil: Some(depth_stencil),
             multisample: wgpu::MultisampleState { count: desc.sample_count, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module: &self.module,
