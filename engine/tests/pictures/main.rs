@@ -1,0 +1,16 @@
+//! What the renderer draws, pixel by pixel. These need a graphics adapter; lavapipe will do.
+//!
+//! They run the paths that the adapter has, and say which. A picture that fails is saved under `target/tmp`.
+#![cfg(feature = "gpu")]
+
+mod blending;
+mod debug_views;
+mod device;
+mod harness;
+mod host;
+mod light;
+mod particles;
+mod portals;
+mod rays;
+mod scenery;
+mod textures;
