@@ -102,7 +102,7 @@ impl<'a> Crossing<'a> {
     }
 }
 
-/// The legs of a path, in order; at least one. Outdoors none is longer than a landcell.
+/// The legs of a path, in order; at least one. Outdoors none covers more ground than a landcell's side.
 pub(super) struct Legs<'a> {
     tables: &'a Tables,
     path: Path,
@@ -145,7 +145,9 @@ impl<'a> Iterator for Legs<'a> {
     fn next(&mut self) -> Option<Leg<'a>> {
         let ((space, start), here) = (self.next.take()?, self.travelled);
         let limit = match space {
-            Space::Outdoors => self.path.length.min(here + LANDCELL_SIZE),
+            Space::Outdoors => {
+                self.path.length.min(here + LANDCELL_SIZE / self.path.direction.truncate().length())
+            }
             Space::Room(..) => self.path.length,
         };
         let Some(Crossing { gate, along, .. }) = self.first_crossing(space, self.path.stretch(here, limit))
