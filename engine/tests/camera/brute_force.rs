@@ -6,7 +6,7 @@ use std::mem::discriminant;
 use framewalk::glam::Vec3;
 use framewalk::{Aabb, Location, Surface};
 
-use crate::build::{HOME, assert_near};
+use crate::build::{HOME, assert_near, holds};
 use crate::town::{Face, Town};
 
 const SEEDS: std::ops::Range<u64> = 0..6;
@@ -59,13 +59,15 @@ fn a_sphere_is_clear_all_the_way_and_stops_touching_what_it_names() {
             let ((from, to), radius) = (town.journey(), 0.02 + 0.6 * town.rng.f32().powi(2));
             let (origin, goal) = (from.point_in(HOME), to + from.block().offset_from(HOME));
             let hull = Aabb::around([origin, goal]);
-            let is_near =
-                |face: &&Face| Aabb::around(face.corners.map(|corner| corner.as_vec3())).meets(hull, 1.0);
-            let near: Vec<_> = town.faces.iter().filter(|face| face.is_solid).filter(is_near).collect();
+            let boxed =
+                town.faces.iter().map(|face| (Aabb::around(face.corners.map(|at| at.as_vec3())), face));
+            let near: Vec<_> =
+                boxed.filter(|(bounds, face)| face.is_solid && bounds.meets(hull, 1.0)).collect();
             let clearance = |center: Vec3| {
-                let is_indoors = town.rooms_at(center, 0.0).count() > 0;
-                let there = near.iter().filter(|face| !is_indoors || face.surface != Surface::Terrain);
-                there.map(|face| face.distance(center)).fold(1.0, f32::min) - radius
+                let (is_indoors, enough) = (town.rooms_at(center, 0.0).count() > 0, radius + 0.3);
+                let close = near.iter().filter(|(bounds, _)| holds(*bounds, center, enough));
+                let there = close.filter(|(_, face)| !is_indoors || face.surface != Surface::Terrain);
+                there.map(|(_, face)| face.distance(center)).fold(enough, f32::min) - radius
             };
             if clearance(origin) <= 0.0 {
                 continue;
@@ -87,7 +89,7 @@ fn a_sphere_is_clear_all_the_way_and_stops_touching_what_it_names() {
             };
             let point = hit.location.point_in(HOME);
             assert!(
-                near.iter().any(|face| face.surface == hit.surface && face.distance(point) < 0.001),
+                near.iter().any(|(_, face)| face.surface == hit.surface && face.distance(point) < 0.001),
                 "{case}"
             );
             assert!(clearance(end) < 0.001 && hit.normal.dot(goal - origin) < 0.0, "{case}");

@@ -4,6 +4,8 @@ mod brute_force;
 mod build;
 mod chase;
 mod controls;
+mod errand;
+mod movers;
 mod points;
 mod surfaces;
 mod town;
