@@ -3,8 +3,8 @@
 use framewalk::glam::{IVec2, Vec3, vec3};
 use framewalk::wgpu::{self, TextureFormat};
 use framewalk::{
-    BlockId, Camera, Frame, Location, Material, MaterialDesc, Op, Place, RenderError, Renderer, Submission,
-    Texture, World,
+    BlockId, Camera, Frame, Location, Material, MaterialDesc, Op, Place, PointLight, RenderError, Renderer,
+    Submission, Texture, World,
 };
 use framewalk_gpu::offscreen::{Headless, Target};
 
@@ -66,6 +66,22 @@ fn frames_that_wait_for_one_submission_keep_their_own_slots() {
             Picture::of(target, camera).expect_same(alone, (camera, staging));
         }
     }
+}
+
+#[test]
+fn a_steady_prepare_allocates_nothing_but_wgpu_s_staging() {
+    let lamp = PointLight::new(HOME_DOOR + vec3(0.0, -2.0, 2.0), Vec3::ONE, 20.0);
+    let large = with(street(), |block| (block.objects, block.lights) = (crowd(500).objects, vec![lamp; 50]));
+    let counts = [street(), large].map(|block| {
+        let (world, mut studio) = (world_of(&block), Studio::new(lit()));
+        let frames = [from_home(), from_street(), facing_the_crowd()].map(|camera| walk(&world, &camera));
+        let mapped = studio.prepare(&world, &frames[0]).unwrap().is_mapped();
+        let mut round = || frames.iter().for_each(|frame| drop(studio.prepare(&world, frame).unwrap()));
+        round();
+        (mapped, allocation_counter::measure(round).count_total)
+    });
+    let [(mapped, small), (_, large)] = counts;
+    assert!(if mapped { small + large == 0 } else { small == large }, "{counts:?}");
 }
 
 #[test]
