@@ -10,6 +10,8 @@ use super::flight::heading_of;
 
 /// How far before a building's opening the character starts, in metres.
 const DOORSTEP: f32 = 6.0;
+/// Each try searches the block, so one of many rooms without floors is soon given up.
+const ROOMS_TRIED: usize = 64;
 /// Above any ground, in metres.
 const SKY: f32 = 20_000.0;
 
@@ -19,14 +21,14 @@ pub fn landing(world: &World, above: Location, forward: Vec3) -> Option<Place> {
     Some(Place::new(floor.location, Quat::from_rotation_z(heading_of(forward))))
 }
 
-/// A place in the block with the most rooms: before a building, else in a room, else on the ground.
+/// A place in the block with the most rooms: before a building, else in a large room, else on the ground.
 pub fn find_start(world: &World) -> Option<Place> {
     let mut blocks: Vec<_> = world.blocks().collect();
     blocks.sort_by_cached_key(|&block| (std::cmp::Reverse(world.cells(block).count()), block));
     blocks.into_iter().find_map(|block| {
         let middle = Location::outdoors(block, vec3(BLOCK_SIZE / 2.0, BLOCK_SIZE / 2.0, SKY));
         (world.portals(block).find_map(|portal| before_building(world, block, portal)))
-            .or_else(|| world.cells(block).find_map(|cell| in_room(world, cell)))
+            .or_else(|| largest_rooms(world, block).find_map(|cell| in_room(world, cell)))
             .or_else(|| landing(world, middle, Vec3::Y))
     })
 }
@@ -41,14 +43,21 @@ fn before_building(world: &World, block: BlockId, portal: PortalInfo<'_>) -> Opt
     landing(world, at(outward * DOORSTEP), -outward)
 }
 
+fn largest_rooms(world: &World, block: BlockId) -> impl Iterator<Item = CellInfo> {
+    let area = |cell: &CellInfo| (cell.bounds.max - cell.bounds.min).truncate().element_product();
+    let mut cells: Vec<_> = world.cells(block).collect();
+    cells.sort_by(|a, b| area(b).total_cmp(&area(a)));
+    cells.into_iter().take(ROOMS_TRIED)
+}
+
+/// In the middle of a room, facing its first portal.
 fn in_room(world: &World, cell: CellInfo) -> Option<Place> {
     let middle = Location::in_cell(cell.id, cell.transform.apply(cell.bounds.center()));
-    let is_its_own =
-        |portal: &PortalInfo<'_>| matches!(portal.id, PortalId::Cell { cell: owner, .. } if owner == cell.id);
-    let door = world.portals(cell.id.block()).find(is_its_own)?;
+    let is_its_own = |id| matches!(id, PortalId::Cell { cell: owner, .. } if owner == cell.id);
+    let door = world.portals(cell.id.block()).find(|portal| is_its_own(portal.id))?;
     // The middle of a room's box may be in a wall, unless the room is convex.
-    (world.cell_at(middle) == Some(cell.id))
-        .then(|| landing(world, middle, middle_of(door) - middle.point()))?
+    world.cell_at(middle).filter(|&found| found == cell.id)?;
+    landing(world, middle, middle_of(door) - middle.point())
 }
 
 pub fn middle_of(portal: PortalInfo<'_>) -> Vec3 {

@@ -55,8 +55,8 @@ impl Session {
         server
             .args("-displayfd 1 -screen 0 1280x720x24 -nolisten tcp -noreset -fbdir".split(' '))
             .arg(folder.path());
-        let mut server =
-            Running(server.stdout(Stdio::piped()).spawn().expect("Xvfb; tools/test installs it"));
+        server.stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut server = Running(server.spawn().expect("Xvfb; tools/test installs it"));
         let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let display = format!(":{number}");
         let viewer =
