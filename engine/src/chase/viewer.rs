@@ -1,10 +1,11 @@
 //! The sweep from the pivot, which gives the eye and its cell.
 
 use framewalk_walk::block::Stab;
-use framewalk_walk::{Location, ROOT_SLACK, Tables};
+use framewalk_walk::{Location, Tables};
 use glam::Vec3;
 
 use crate::World;
+use crate::query::MIN_RADIUS;
 
 /// The radius of the sphere round the eye, in metres (`viewer_sphere`).
 const VIEWER_RADIUS: f32 = 0.3;
@@ -13,12 +14,19 @@ const VIEWER_RADIUS: f32 = 0.3;
 /// block of `player`, which has its cell.
 // SmartBox::update_viewer
 pub(super) fn sweep(world: &World, player: Location, pivot: Vec3, sought: Vec3) -> Option<Location> {
-    let swept = adjusted(&world.tables, world.move_point(player, pivot)).and_then(|start| {
+    let swept = start(world, player, pivot).and_then(|start| {
         world.move_sphere(start, sought + player.block().offset_from(start.block()), VIEWER_RADIUS).ok()
     });
     swept
         .map(|sweep| sweep.end)
         .or_else(|| adjusted(&world.tables, Location::in_cell(player.cell()?, sought)))
+}
+
+/// The pivot with its cell. If nothing parts it from the feet, portals say which that is. They do so where
+/// no cell contains it too: in the gap between two rooms, or under stairs that have no underside.
+fn start(world: &World, player: Location, pivot: Vec3) -> Option<Location> {
+    let rise = world.move_sphere(player, pivot, MIN_RADIUS).ok()?;
+    if rise.hit.is_none() { Some(rise.end) } else { adjusted(&world.tables, world.move_point(player, pivot)) }
 }
 
 /// The same point in the cell that holds it: its own, one that can be seen from there, or the outdoors.
@@ -30,17 +38,8 @@ fn adjusted(tables: &Tables, location: Location) -> Option<Location> {
     };
     let (holder, own) = tables.interior(named)?;
     let (cells, portals) = (&holder.built.cells, &holder.built.portals);
-    // A point in the gap between two rooms is in neither, and a room without portals contains nothing.
-    // Both keep the cell that they were given.
-    let local = cells.transform[own.index()].to_local(point);
-    let in_doorway = |portal| {
-        portals.facing_plane(portal).distance(local).abs() <= ROOT_SLACK
-            && portals.is_at_opening(portal, local)
-    };
-    if cells.portals[own.index()].is_empty()
-        || cells.portals_of(own).any(in_doorway)
-        || cells.contains(own, portals, point)
-    {
+    // A room without portals contains nothing, but there is nowhere else to be.
+    if cells.portals[own.index()].is_empty() || cells.contains(own, portals, point) {
         return Some(location);
     }
     let holds = |&cell: &_| cells.contains(cell, portals, point);

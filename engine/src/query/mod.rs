@@ -12,3 +12,4 @@ mod sweep;
 mod triangle;
 
 pub use hit::{Hit, Surface, Sweep};
+pub(crate) use sweep::MIN_RADIUS;

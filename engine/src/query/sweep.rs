@@ -15,7 +15,7 @@ use super::{Hit, Surface, Sweep};
 use crate::World;
 
 /// The least radius, in metres: well above the depth that counts as a graze.
-const MIN_RADIUS: f32 = 0.001;
+pub(crate) const MIN_RADIUS: f32 = 0.001;
 
 impl World {
     /// Moves a sphere of `radius` metres from `from` straight towards `to`, which is in the space of `from`'s

@@ -208,6 +208,18 @@ fn a_pivot_in_a_gap_or_a_room_without_portals_keeps_its_cell() {
 }
 
 #[test]
+fn a_pivot_under_stairs_that_have_no_underside_keeps_its_cell() {
+    let (open_side, door) =
+        (span([-1.0, -1.0, 0.0], [1.0, -1.0, 2.5]), span([-1.0, 5.0, 0.0], [1.0, 5.0, 2.0]));
+    let stairs = outside(span([-1.0, -1.0, 0.0], [1.0, 1.0, 2.5]), &[open_side]);
+    let hall = span([-5.0, -5.0, 0.0], [5.0; 3]);
+    let world = dungeon([room_with(0x100, hall, &[(door, Cell(0x101))], &stairs)]);
+    let player = Player::new(indoors(0x100, Vec3::ZERO), Quat::IDENTITY);
+    let eye = follow_in(&world, &mut ChaseCamera::default(), player, STEP).eye;
+    assert!(eye.cell() == Some(HOME.cell(0x100)) && eye.point().z > 1.5, "{eye:?}");
+}
+
+#[test]
 fn bad_numbers_are_refused_and_change_nothing() {
     let (world, mut chase, good) = (world_of([]), ChaseCamera::default(), standing(FEET));
     let before = follow(&mut chase, good, STEP);
