@@ -163,11 +163,12 @@ impl World {
         self.tables.focus = focus.map(|focus| self.tables.resolve(focus));
     }
 
-    /// Puts a block in the tables, with its doors as the host last set them.
+    /// Puts a block in the tables, with its doors as the host last set them and the movers that wait for it.
     pub(crate) fn publish(&mut self, block: BuiltBlock) {
         let id = block.id();
         self.tables.insert_block(block);
         self.doors.restore(&mut self.tables, id);
+        self.settle_movers(id);
     }
 }
 

@@ -1,10 +1,10 @@
 //! Where a mover is, and how its home cell follows it.
 
 use framewalk_walk::invalid::checked_transform;
-use framewalk_walk::{BLOCK_SIZE, Invalid, Location, ROOT_SLACK, Sphere, Transform, require};
+use framewalk_walk::{BLOCK_SIZE, BlockId, Invalid, Location, ROOT_SLACK, Sphere, Transform, require};
 use glam::Quat;
 
-use crate::{Error, MoverId, World};
+use crate::{Error, MoverId, ObjectId, World};
 
 /// A location and a rotation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -41,8 +41,7 @@ impl World {
     /// # Errors
     /// If the handle is stale.
     pub fn place(&self, mover: MoverId) -> Result<Place, Error> {
-        let place = self.movers.get(mover)?.place;
-        Ok(Place { location: self.with_cell(place.location), ..place })
+        Ok(self.movers.get(mover)?.place)
     }
 
     /// Moves a mover, and detaches it if it was attached. The cost does not depend on the size of the world.
@@ -59,6 +58,22 @@ impl World {
         self.movers.rows[mover].place = place;
         self.refresh(mover);
         Ok(())
+    }
+
+    /// Finds the cells of the movers that have been waiting for a block without one.
+    pub(crate) fn settle_movers(&mut self, block: BlockId) {
+        let objects = &self.tables.objects;
+        let waiting =
+            objects.watching(block).filter_map(|object| match ObjectId::of(objects[object].identity) {
+                ObjectId::Mover(mover) if self.movers.rows[mover].place.location.cell().is_none() => {
+                    Some(mover)
+                }
+                _ => None,
+            });
+        for mover in waiting.collect::<Vec<_>>() {
+            self.movers.rows[mover].place.location = self.with_cell(self.movers.rows[mover].place.location);
+            self.refresh(mover);
+        }
     }
 
     /// The place with its rotation normalised and its cell found, for a mover that was at `before`.

@@ -84,7 +84,8 @@ impl Objects {
         self.rows[object.index()].as_mut().expect("an object's row is in use")
     }
 
-    pub(super) fn watching(&self, block: BlockId) -> impl Iterator<Item = ObjectIndex> {
+    /// The objects that wait for a block, or reach into it from another. Its movers are among them.
+    pub fn watching(&self, block: BlockId) -> impl Iterator<Item = ObjectIndex> {
         self.watchers
             .range((block, ObjectIndex(0))..=(block, ObjectIndex(u32::MAX)))
             .map(|&(_, object)| object)

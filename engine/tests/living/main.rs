@@ -1,0 +1,10 @@
+//! The world between frames: streaming, movers, doors, emitters, assets and what is visible.
+
+mod assets;
+mod building;
+mod doors;
+mod emitters;
+mod movers;
+mod streaming;
+mod village;
+mod visible;
