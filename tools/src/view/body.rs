@@ -113,7 +113,10 @@ impl Body {
 
 #[cfg(test)]
 mod tests {
-    use framewalk::glam::vec3;
+    use std::f32::consts::TAU;
+
+    use framewalk::files;
+    use framewalk::glam::{Vec2, vec3};
     use framewalk::{
         Aabb, BlockDesc, BlockId, Material, Mesh, MeshDesc, ObjectDesc, Settings, TerrainDesc, Transform,
     };
@@ -189,5 +192,30 @@ mod tests {
         assert!(!yard.1.is_lost());
         walk(&mut yard, Vec3::NEG_X * 8.0, 6.0);
         assert!(yard.1.is_lost());
+    }
+
+    #[test]
+    fn roaming_a_house_it_goes_through_no_wall_or_floor() {
+        let mut world = World::new(Settings::default());
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds/cottage.world.json");
+        files::read_world(file).unwrap().blocks.into_iter().for_each(|block| world.insert_block(block));
+        let rooms: Vec<_> = world.blocks().flat_map(|block| world.cells(block)).collect();
+        let (mut random, mut crossings) = (fastrand::Rng::with_seed(4), 0);
+        for room in rooms.iter().cycle().take(30) {
+            let middle = Location::in_cell(room.id, room.transform.apply(room.bounds.center()));
+            let Some(floor) = world.pick(middle, Vec3::NEG_Z, 10.0) else { continue };
+            let mut body = Body::standing_at(&world, floor.location);
+            for _ in 0..20 {
+                let (before, velocity) = (body.hip.cell(), Vec2::from_angle(random.f32() * TAU) * 8.0);
+                if random.bool() {
+                    body.jump();
+                }
+                body.advance(&world, velocity.extend(0.0), 0.5).unwrap();
+                assert_eq!(world.cell_at(body.hip), body.hip.cell(), "{:?}", body.hip);
+                assert!(!body.is_lost());
+                crossings += usize::from(body.hip.cell() != before);
+            }
+        }
+        assert!(crossings > 20, "{crossings}");
     }
 }
