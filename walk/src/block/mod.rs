@@ -16,5 +16,5 @@ pub use cells::{Cells, Stab};
 pub use desc::*;
 pub use model::{check_part, checked_model};
 pub use portals::{Link, Portals, Target};
-pub use terrain::Terrain;
+pub use terrain::{Terrain, is_cut_sw_to_ne};
 pub use volume::Volume;
