@@ -71,7 +71,7 @@ pub(crate) fn allocated<T>(
 
 /// The device's one callback for its loss is the host's, so this tries to map a buffer instead.
 pub(crate) fn check_alive(device: &Device) -> Result<(), RenderError> {
-    let usage = wgpu::BufferUsages::MAP_WRITE;
+    let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
     let desc = wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: true };
     let probe = caught(device, ErrorFilter::OutOfMemory, || device.create_buffer(&desc));
     let probe = probe.map_err(|_| RenderError::OutOfMemory("buffers"))?;

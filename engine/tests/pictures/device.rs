@@ -1,5 +1,7 @@
 //! The renderer's life on a host's device: the ring, several cameras, growth, limits and loss.
 
+use std::backtrace::{Backtrace, BacktraceStatus};
+
 use framewalk::glam::{IVec2, Vec3, vec3};
 use framewalk::wgpu::{self, TextureFormat};
 use framewalk::{
@@ -69,7 +71,7 @@ fn frames_that_wait_for_one_submission_keep_their_own_slots() {
 }
 
 #[test]
-fn a_steady_prepare_allocates_nothing_but_wgpu_s_staging() {
+fn a_steady_prepare_allocates_nothing_of_its_own() {
     let lamp = PointLight::new(HOME_DOOR + vec3(0.0, -2.0, 2.0), Vec3::ONE, 20.0);
     let large = with(street(), |block| (block.objects, block.lights) = (crowd(500).objects, vec![lamp; 50]));
     let counts = [street(), large].map(|block| {
@@ -81,7 +83,10 @@ fn a_steady_prepare_allocates_nothing_but_wgpu_s_staging() {
         (mapped, allocation_counter::measure(round).count_total)
     });
     let [(mapped, small), (_, large)] = counts;
-    assert!(if mapped { small + large == 0 } else { small == large }, "{counts:?}");
+    assert_eq!(small, large);
+    // wgpu allocates for a staged write, and in debug builds for a backtrace at each of its locks.
+    let tracing = cfg!(debug_assertions) && Backtrace::capture().status() == BacktraceStatus::Captured;
+    assert!(small == 0 || !mapped || tracing, "{small} allocations");
 }
 
 #[test]

@@ -15,6 +15,9 @@ use crate::RenderError;
 const ANISOTROPY: u16 = 8;
 /// Texels are filtered as the sRGB values that they are, as in retail.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
+/// Uploads are submitted in lots of this many. The Vulkan validation layer, which wgpu loads in debug builds,
+/// takes minutes over thousands of writes to one image in one submission.
+const UPLOADS_A_SUBMISSION: usize = 64;
 
 /// How a material finds its texture.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +40,8 @@ pub(crate) struct Textures {
     store: Store,
     addresses: Vec<TextureAddress>,
     count: usize,
+    /// Since the last [`start`](Self::start).
+    uploads: usize,
     pub layout: BindGroupLayout,
     group: Option<BindGroup>,
 }
@@ -49,7 +54,7 @@ impl Textures {
         };
         let desc = wgpu::BindGroupLayoutDescriptor { label: Some("textures"), entries: &entries };
         let layout = device.create_bind_group_layout(&desc);
-        Self { store, addresses: Vec::new(), count: 0, layout, group: None }
+        Self { store, addresses: Vec::new(), count: 0, uploads: 0, layout, group: None }
     }
 
     pub fn is_bindless(&self) -> bool {
@@ -76,8 +81,9 @@ impl Textures {
         }
     }
 
-    /// Uploads the white texel, once. Nothing else may be called before.
+    /// Starts a round of changes. The first uploads the white texel.
     pub fn start(&mut self, device: &Device, queue: &Queue) -> Result<(), RenderError> {
+        self.uploads = 0;
         if self.addresses.is_empty() {
             let white = Texture::from_rgba(1, 1, vec![255; 4]).expect("one texel is a texture");
             self.put(device, queue, 0, &white)?;
@@ -93,7 +99,10 @@ impl Textures {
         texture: &Texture,
     ) -> Result<(), RenderError> {
         self.put(device, queue, id.index() + 1, texture)?;
-        self.count += 1;
+        (self.count, self.uploads) = (self.count + 1, self.uploads + 1);
+        if self.uploads.is_multiple_of(UPLOADS_A_SUBMISSION) {
+            queue.submit([]);
+        }
         Ok(())
     }
 
