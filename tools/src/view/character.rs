@@ -3,6 +3,7 @@
 use anyhow::Result;
 use framewalk::glam::{Quat, Vec3};
 use framewalk::{Camera, ChaseCamera, ChaseMode, Control, Model, MoverId, Place, Player, World};
+use framewalk_fixtures::scenes::stride;
 
 use super::body::Body;
 use super::flight::heading_of;
@@ -10,6 +11,8 @@ use super::keys::Steering;
 
 /// Metres a second: walking, and running.
 const SPEED: [f32; 2] = [3.5, 8.0];
+/// It goes faster than the townsfolk, so its limbs count only this share of the way.
+const STRIDE_SHARE: f32 = 0.6;
 /// What one step of the chase camera's controls swings it by.
 const RADIANS_A_STEP: f32 = 8_f32.to_radians();
 
@@ -18,6 +21,8 @@ pub struct Character {
     body: Body,
     /// Radians counter-clockwise from north.
     heading: f32,
+    /// The metres walked since it last stood still, which pose its limbs.
+    walked: f32,
     chase: ChaseCamera,
     /// Where it goes back to, when told to or when it falls out of the world.
     start: Place,
@@ -29,7 +34,7 @@ impl Character {
         world.set_player(Some(mover))?;
         let (body, heading) =
             (Body::standing_at(world, start.location), heading_of(start.rotation * Vec3::Y));
-        Ok(Self { mover, body, heading, chase: ChaseCamera::default(), start })
+        Ok(Self { mover, body, heading, walked: 0.0, chase: ChaseCamera::default(), start })
     }
 
     pub fn place(&self, world: &World) -> Place {
@@ -82,6 +87,9 @@ impl Character {
 
         let place = self.place(world);
         world.set_place(self.mover, place)?;
+        let pace = moved.truncate().length() * STRIDE_SHARE;
+        self.walked = if pace > 0.0 { self.walked + pace } else { 0.0 };
+        world.pose_parts(self.mover, &stride(self.walked))?;
         let velocity = if seconds > 0.0 { moved / seconds } else { Vec3::ZERO };
         let player = Player::new(place.location, place.rotation).moving(velocity, self.body.ground());
         let camera = self.chase.update(world, player, viewport, seconds)?;

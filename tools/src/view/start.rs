@@ -1,10 +1,7 @@
-//! A character for a world that comes without one: a figure, and somewhere for it to stand.
+//! Somewhere for the character to stand, in a world that names no start.
 
 use framewalk::glam::{Quat, Vec3, vec3};
-use framewalk::{
-    Aabb, BLOCK_SIZE, BlockId, CellInfo, Invalid, Location, Material, Mesh, MeshDesc, Model, Place, Plane,
-    PortalId, PortalInfo, World,
-};
+use framewalk::{BLOCK_SIZE, BlockId, CellInfo, Location, Place, Plane, PortalId, PortalInfo, World};
 
 use super::flight::heading_of;
 
@@ -62,32 +59,4 @@ fn in_room(world: &World, cell: CellInfo) -> Option<Place> {
 
 pub fn middle_of(portal: PortalInfo<'_>) -> Vec3 {
     portal.polygon.iter().sum::<Vec3>() / portal.polygon.len() as f32
-}
-
-/// A person of boxes, 1.75 m tall, with its origin between its feet.
-pub fn figure() -> Result<Model, Invalid> {
-    let [skin, coat, hose] =
-        [[224, 172, 130], [60, 100, 170], [70, 58, 48]].map(|[r, g, b]| Material::color(r, g, b));
-    let mut desc = MeshDesc::default();
-    let mut add = |material, center: Vec3, size: Vec3| {
-        push_box(&mut desc, material, Aabb { min: center - size / 2.0, max: center + size / 2.0 });
-    };
-    add(&skin, vec3(0.0, 0.0, 1.62), vec3(0.2, 0.22, 0.26));
-    add(&coat, vec3(0.0, 0.0, 1.16), vec3(0.38, 0.22, 0.62));
-    for side in [-1.0, 1.0] {
-        add(&coat, vec3(0.25 * side, 0.0, 1.15), vec3(0.1, 0.12, 0.6));
-        add(&hose, vec3(0.1 * side, 0.0, 0.425), vec3(0.15, 0.17, 0.85));
-    }
-    Ok(Mesh::new(&desc)?.into())
-}
-
-pub fn push_box(desc: &mut MeshDesc, material: &Material, hull: Aabb) {
-    let half = hull.max - hull.center();
-    for axis in 0..3 {
-        for side in [-1.0, 1.0] {
-            let [out, u, v] = [0, 1, 2].map(|next| Vec3::AXES[(axis + next) % 3] * half);
-            let face = [-u - v * side, u - v * side, u + v * side, -u + v * side];
-            desc.push_polygon(material, &face.map(|corner| hull.center() + out * side + corner));
-        }
-    }
 }

@@ -8,13 +8,13 @@ use anyhow::Result;
 use framewalk::files::{self, NamedCamera};
 use framewalk::glam::Vec3;
 use framewalk::{Camera, Frame, Location, Place, World};
-use framewalk_fixtures::scenes::Scene;
+use framewalk_fixtures::scenes::{self, Scene};
 
 use super::character::Character;
 use super::doors::NearDoor;
 use super::flight::Flight;
 use super::keys::{Action, Steering};
-use super::start::{figure, find_start, landing};
+use super::start::{find_start, landing};
 use crate::debug::{DebugName, DebugViews, Line};
 use crate::open::Opened;
 
@@ -51,7 +51,7 @@ impl State {
     pub fn new(Opened { mut world, scene }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
         let (model, start) = match &scene {
             Some(scene) => (scene.player.clone(), Some(Place::new(scene.start, scene.start_rotation))),
-            None => (figure()?, find_start(&world)),
+            None => (scenes::person(), find_start(&world)),
         };
         let character = start.map(|start| Character::spawn(&mut world, model, start)).transpose()?;
         let camera = poses[0].camera;
@@ -169,7 +169,7 @@ impl State {
         match self.character.as_mut().zip(landing(&self.world, self.camera.eye, self.camera.forward)) {
             Some((character, place)) => {
                 character.teleport(&self.world, place);
-                self.flight = None;
+                (self.flight, self.notice) = (None, None);
             }
             None => self.tell("There is no floor below. Home goes back to the start."),
         }
@@ -208,5 +208,39 @@ impl State {
             }
             Err(error) => self.tell(error.to_string()),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use framewalk::Settings;
+
+    use super::*;
+
+    fn walk_ahead(state: &mut State, seconds: u32) -> Location {
+        for _ in 0..seconds * 10 {
+            state.advance(Steering { push: Vec3::Y, ..Steering::default() }, 0.1, [640, 360]).unwrap();
+        }
+        state.character.as_ref().unwrap().place(&state.world).location
+    }
+
+    #[test]
+    fn a_closed_door_stops_the_character_until_its_key_is_pressed() {
+        let (mut world, scene) = scenes::open("arwic", Settings::default()).unwrap();
+        let (door, tour) = (scene.doors[0].clone(), scene.tour.clone());
+        door.set_open(&mut world, false);
+        let (block, middle) = (door.portal.block(), door.position.point());
+        let opening = world.portals(block).find(|portal| portal.id == door.portal).unwrap();
+        let inward = framewalk::Plane::of_polygon(opening.polygon).unwrap().normal;
+        let mut state = State::new(Opened { world, scene: Some(scene) }, tour).unwrap();
+        let outside = Location::outdoors(block, middle - inward * 2.0);
+        state.camera = Camera::new(outside, inward, [640, 360]);
+        state.land();
+
+        assert!((walk_ahead(&mut state, 1).point() - middle).dot(inward) < 0.0);
+        assert_eq!(state.caption().unwrap(), "E: open the door");
+        state.act(Action::UseDoor).unwrap();
+        let inside = walk_ahead(&mut state, 1);
+        assert!(inside.cell().unwrap().is_interior() && (inside.point() - middle).dot(inward) > 0.5);
     }
 }

@@ -22,3 +22,9 @@ fn the_json_and_the_table_give_the_files_counts() {
         expected
     );
 }
+
+#[test]
+fn a_built_in_world_is_counted_with_its_movers_and_emitters() {
+    let arwic = counts("arwic");
+    assert_eq!(["blocks", "buildings", "movers", "emitters"].map(|name| &arwic[name]), [169, 30, 114, 20]);
+}
