@@ -6,6 +6,8 @@ mod doors;
 mod error;
 pub mod files;
 mod frame;
+#[cfg(feature = "gltf")]
+pub mod gltf;
 mod ids;
 mod movers;
 mod query;
