@@ -4,6 +4,7 @@
 mod debug;
 mod desc;
 mod error;
+mod lamps;
 mod mapped;
 pub mod merge;
 pub mod offscreen;
@@ -29,14 +30,15 @@ fn row_mut<T: Default>(column: &mut Vec<T>, row: usize) -> &mut T {
     &mut column[row]
 }
 
-/// The layout of buffers at bindings 0 and 1.
+/// The layout of buffers at bindings 0 and 1. Knowing their least sizes spares wgpu a check at each draw.
 fn buffer_layout(
     device: &wgpu::Device,
-    buffers: [(wgpu::BufferBindingType, wgpu::ShaderStages); 2],
+    buffers: [(wgpu::BufferBindingType, wgpu::ShaderStages, usize); 2],
 ) -> wgpu::BindGroupLayout {
     let entries = [0, 1].map(|binding| {
-        let (ty, visibility) = buffers[binding as usize];
-        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (ty, visibility, least_bytes) = buffers[binding as usize];
+        let min_binding_size = wgpu::BufferSize::new(least_bytes as u64);
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
         wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     });
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })

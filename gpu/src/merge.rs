@@ -114,18 +114,26 @@ impl Batches {
         self.corners.clear();
         let merging = input.submission == Submission::Merged;
         let (mut stage, mut skipping) = (Stage::Landscape, false);
-        // Whether the last run may take the next command.
-        let mut open = false;
-        for (number, command) in (0..).zip(input.commands) {
+        // Runs before this one are of earlier stages.
+        let mut first_of_stage = 0;
+        let mut next = 0;
+        while let Some(command) = input.commands.get(next) {
+            next += 1;
             match command.op() {
-                Op::Stage(next) => (stage, skipping, open) = (next, next == Stage::Sky && !input.sky, false),
+                Op::Stage(mark) => {
+                    (stage, skipping) = (mark, mark == Stage::Sky && !input.sky);
+                    first_of_stage = self.runs.len();
+                }
                 _ if skipping => {}
-                Op::Draw(draw) => {
-                    let subset = &input.subsets[draw.mesh.index()][usize::from(draw.subset)];
-                    let place = draw.pose.map_or(draw.part.0, |pose| Instance::POSED | pose);
-                    let instance = Instance { place, command: number, lights: [0; 2], layers: subset.layers };
-                    self.push_draw(open, stage, draw.state, subset, instance);
-                    open = merging;
+                Op::Draw(first) => {
+                    let following = if merging { &input.commands[next..] } else { &[] };
+                    let start = self.args.len() as u32;
+                    next += self.push_draws(first, next as u32 - 1, following, input.subsets);
+                    self.runs.push(Run::Draws {
+                        stage,
+                        state: first.state,
+                        args: start..self.args.len() as u32,
+                    });
                 }
                 Op::HostTurn(draw) => self.runs.push(Run::HostTurn(stage, draw)),
                 panel => {
@@ -133,12 +141,11 @@ impl Batches {
                     let start = self.corners.len() as u32;
                     projection.triangulate(panel, input.panel_vertices, &mut self.corners);
                     let end = self.corners.len() as u32;
-                    match self.runs.last_mut() {
-                        _ if start == end => continue,
-                        Some(Run::Panels(corners)) if open => corners.end = end,
+                    match self.runs[first_of_stage..].last_mut() {
+                        _ if start == end => {}
+                        Some(Run::Panels(corners)) if merging => corners.end = end,
                         _ => self.runs.push(Run::Panels(start..end)),
                     }
-                    open = merging;
                 }
             }
         }
@@ -151,44 +158,54 @@ impl Batches {
             [first.first_instance as usize..(last.first_instance + last.instance_count) as usize]
     }
 
+    /// Appends the draw of command `number`, and those of its state that `following` starts with.
+    /// Gives how many of those it took.
     #[inline]
-    fn push_draw(
+    fn push_draws(
         &mut self,
-        open: bool,
-        stage: Stage,
-        state: DrawState,
-        subset: &SubsetRow,
-        instance: Instance,
-    ) {
-        let next = self.args.len() as u32;
-        match (self.runs.last_mut(), self.args.last_mut(), self.instances.last()) {
-            (Some(Run::Draws { state: running, args, .. }), Some(last), Some(previous))
-                if open && *running == state =>
-            {
-                if last.base_vertex == subset.base_vertex {
-                    if (last.first_index, last.index_count) == (subset.first_index, subset.index_count) {
-                        last.instance_count += 1;
-                        return self.instances.push(instance);
-                    }
-                    // The triangles that follow in the same part and surface, as landcells of one ground do.
-                    let follows = last.first_index + last.index_count == subset.first_index;
-                    let alike = (previous.place, previous.layers) == (instance.place, instance.layers);
-                    if follows && alike && last.instance_count == 1 {
-                        last.index_count += subset.index_count;
-                        return;
-                    }
-                }
-                args.end += 1;
+        first: Draw,
+        number: u32,
+        following: &[Command],
+        subsets: &[Box<[SubsetRow]>],
+    ) -> usize {
+        let alone = |draw: Draw, command: u32, first_instance: usize| {
+            let SubsetRow { first_index, index_count, base_vertex, layers } =
+                subsets[draw.mesh.index()][usize::from(draw.subset)];
+            let place = draw.pose.map_or(draw.part.0, |pose| Instance::POSED | pose);
+            let first_instance = first_instance as u32;
+            (
+                DrawArgs { index_count, instance_count: 1, first_index, base_vertex, first_instance },
+                Instance { place, command, lights: [0; 2], layers },
+            )
+        };
+        // The draw that may still grow, and its last instance.
+        let (mut open, mut last) = alone(first, number, self.instances.len());
+        self.instances.push(last);
+        let mut taken = 0;
+        for command in following {
+            let Op::Draw(draw) = command.op() else { break };
+            if draw.state != first.state {
+                break;
             }
-            _ => self.runs.push(Run::Draws { stage, state, args: next..next + 1 }),
+            taken += 1;
+            let (args, instance) = alone(draw, number + taken, self.instances.len());
+            let same_mesh = args.base_vertex == open.base_vertex;
+            if same_mesh && (args.first_index, args.index_count) == (open.first_index, open.index_count) {
+                open.instance_count += 1;
+            } else if same_mesh
+                && (instance.place, instance.layers) == (last.place, last.layers)
+                && (args.first_index, 1) == (open.first_index + open.index_count, open.instance_count)
+            {
+                // The triangles that follow on in the same part and surface, as landcells of one ground do.
+                open.index_count += args.index_count;
+                continue;
+            } else {
+                self.args.push(std::mem::replace(&mut open, args));
+            }
+            last = instance;
+            self.instances.push(instance);
         }
-        self.args.push(DrawArgs {
-            index_count: subset.index_count,
-            instance_count: 1,
-            first_index: subset.first_index,
-            base_vertex: subset.base_vertex,
-            first_instance: self.instances.len() as u32,
-        });
-        self.instances.push(instance);
+        self.args.push(open);
+        taken as usize
     }
 }

@@ -70,8 +70,13 @@ pub(crate) struct SlotMaker {
 
 impl SlotMaker {
     pub fn new(device: &Device, staged: bool) -> Self {
-        let uniforms = (wgpu::BufferBindingType::Uniform, wgpu::ShaderStages::VERTEX_FRAGMENT);
-        let poses = (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX);
+        let uniforms =
+            (wgpu::BufferBindingType::Uniform, wgpu::ShaderStages::VERTEX_FRAGMENT, size_of::<Uniforms>());
+        let poses = (
+            wgpu::BufferBindingType::Storage { read_only: true },
+            wgpu::ShaderStages::VERTEX,
+            size_of::<Pose>(),
+        );
         let limits = device.limits();
         let max_bytes = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size) & !3;
         Self { layout: crate::buffer_layout(device, [uniforms, poses]), staged, max_bytes }

@@ -81,7 +81,8 @@ pub(crate) struct Residency {
 
 impl Residency {
     pub fn new(device: &Device, force_texture_arrays: bool) -> Result<Self, RenderError> {
-        let storage = (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX);
+        let storage =
+            |row| (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX, row);
         Ok(Self {
             feed: Feed::default(),
             vertices: Pool::new(device, "vertices", BufferUsages::VERTEX)?,
@@ -91,7 +92,10 @@ impl Residency {
             textures: Textures::new(device, force_texture_arrays),
             meshes: Vec::new(),
             subsets: Vec::new(),
-            layout: crate::buffer_layout(device, [storage; 2]),
+            layout: crate::buffer_layout(
+                device,
+                [size_of::<PartRow>(), size_of::<MaterialRow>()].map(storage),
+            ),
             group: None,
         })
     }

@@ -1,16 +1,17 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
-use framewalk_walk::{Draw, Lighting, Location, Op, Recording, Stage, Tables, Viewpoint};
+use framewalk_walk::{Draw, Lighting, Location, Recording, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3};
 use wgpu::{Device, Features, Queue};
 
+use crate::lamps::Lamps;
 use crate::merge::{Batches, MergeInput, Run};
 use crate::panels::PanelProjection;
 use crate::pipelines::{Kind, Pipelines, Shading};
 use crate::prepared::{Contents, Slot, SlotMaker, Step};
 use crate::residency::Residency;
 use crate::ring::Ring;
-use crate::uniforms::{Uniforms, lights_of};
+use crate::uniforms::Uniforms;
 use crate::{Coloring, DebugView, Prepared, RenderError, RendererDesc, Submission, Turn};
 
 /// Turns frames into GPU calls. It decides nothing about what is drawn, or in what order.
@@ -139,8 +140,7 @@ impl Submitter {
             false => self.lighting.gather_daylight(tables, frame),
         }
         let lights = &self.lighting.lights;
-        // The subsets of a part are neighbours, and share its lights.
-        let mut last = None;
+        let lamps = Lamps::new(tables, frame, lights);
         for number in 0..self.batches.runs.len() {
             let Run::Draws { stage, args, .. } = self.batches.runs[number].clone() else { continue };
             if coloring == Coloring::Runs {
@@ -149,15 +149,7 @@ impl Submitter {
                     .iter_mut()
                     .for_each(|instance| instance.lights[0] = number as u32);
             } else if has_lamps(stage) && !lights.is_empty() {
-                for instance in self.batches.instances_of(args) {
-                    let Op::Draw(draw) = frame.commands[instance.command as usize].op() else { continue };
-                    let part = (instance.place, draw.mesh);
-                    instance.lights = match last {
-                        Some((known, bits)) if known == part => bits,
-                        _ => lights_of(tables, frame, draw, lights),
-                    };
-                    last = Some((part, instance.lights));
-                }
+                lamps.assign(self.batches.instances_of(args));
             }
         }
     }

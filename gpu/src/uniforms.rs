@@ -1,12 +1,11 @@
 //! What all the draws of a frame share: its camera, light and fog.
 
 use bytemuck::{Pod, Zeroable};
-use framewalk_walk::light::{MAX_DYNAMIC_LIGHTS, MAX_LIGHTS_A_PART, MAX_STATIC_LIGHTS};
-use framewalk_walk::tables::PartFlags;
-use framewalk_walk::{Draw, Lighting, PointLight, Recording, Tables, Viewpoint};
+use framewalk_walk::{Lighting, Viewpoint};
 use glam::{Mat4, Vec3, Vec4};
 
-const MAX_LIGHTS: usize = MAX_DYNAMIC_LIGHTS + MAX_STATIC_LIGHTS;
+use crate::lamps::LAMP_SLOTS;
+
 // GameSky::Draw
 const SKY_FAR_FACTOR: f32 = 4.0;
 
@@ -27,10 +26,10 @@ pub(crate) struct Uniforms {
     /// Where it starts, one over its length, and the same again for the sky.
     fog: Vec4,
     /// The offset from the eye with one over the range, then the colour times the intensity.
-    lights: [[Vec4; 2]; 48],
+    lights: [[Vec4; 2]; LAMP_SLOTS],
 }
 
-const _: () = assert!(size_of::<Uniforms>().is_multiple_of(256) && MAX_LIGHTS <= 48);
+const _: () = assert!(size_of::<Uniforms>().is_multiple_of(256));
 
 impl Uniforms {
     pub fn new(viewpoint: &Viewpoint, reversed_depth: bool, lighting: &Lighting) -> Self {
@@ -39,7 +38,7 @@ impl Uniforms {
             let density = (fog.end - fog.start).max(f32::EPSILON).recip();
             Vec4::new(fog.start, density, fog.start, if fog.overrides_sky { density } else { 0.0 })
         });
-        let mut lights = [[Vec4::ZERO; 2]; 48];
+        let mut lights = [[Vec4::ZERO; 2]; LAMP_SLOTS];
         for (row, light) in lights.iter_mut().zip(&lighting.lights) {
             let offset = light.position - viewpoint.eye;
             *row = [offset.extend(light.range.recip()), (light.color * light.intensity).extend(0.0)];
@@ -60,20 +59,4 @@ impl Uniforms {
             lights,
         }
     }
-}
-
-/// A bit for each of `lights` that a draw takes. A shell takes all, so it gets all that reach it.
-// minimize_object_lighting
-pub(crate) fn lights_of(tables: &Tables, frame: &Recording, draw: Draw, lights: &[PointLight]) -> [u32; 2] {
-    let part = draw.part.index();
-    let sphere = tables.assets.spheres[draw.mesh.index()];
-    let center = tables.pose_of(frame, draw).affine().transform_point3(sphere.center);
-    let radius = sphere.radius * tables.parts.placement[part].scale.max_element();
-    let limit =
-        if tables.parts.ranging[part].flags.has(PartFlags::SHELL) { MAX_LIGHTS } else { MAX_LIGHTS_A_PART };
-    let reaches =
-        |light: &PointLight| light.position.distance_squared(center) < (light.range + radius).powi(2);
-    let taken = lights.iter().enumerate().filter(|(_, light)| reaches(light)).take(limit);
-    let bits = taken.fold(0_u64, |bits, (index, _)| bits | 1 << index);
-    [bits as u32, (bits >> 32) as u32]
 }
