@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use framewalk::files::{self, NamedCamera};
-use framewalk::{ForkPolicy, Frame, Settings, World};
+use framewalk::gltf::Names;
+use framewalk::{ForkPolicy, Frame, Invalid, Settings, World};
 use framewalk_fixtures::scenes::{self, Scene};
 
 use crate::framing::framing_pose;
@@ -63,10 +64,15 @@ pub struct PosesArg {
 }
 
 /// A world with all its blocks present.
+#[derive(Default)]
 pub struct Opened {
     pub world: World,
     /// What goes with a built-in world.
     pub scene: Option<Scene>,
+    /// What a glTF level's author calls its parts.
+    pub names: Names,
+    /// The authoring faults that reading has mended or left out. `check` lists them.
+    pub faults: Vec<Invalid>,
 }
 
 impl WorldArg {
@@ -75,7 +81,7 @@ impl WorldArg {
         let settings = options.applied_to(Settings::default());
         if let Some((world, scene)) = self.name.to_str().and_then(|name| scenes::open(name, settings.clone()))
         {
-            return Ok(Opened { world, scene: Some(scene) });
+            return Ok(Opened { world, scene: Some(scene), ..Opened::default() });
         }
         ensure!(
             self.name.exists() && !self.name.is_dir(),
@@ -87,7 +93,7 @@ impl WorldArg {
         file.warnings.iter().for_each(warn);
         let mut world = World::new(settings);
         file.blocks.into_iter().for_each(|block| world.insert_block(block));
-        Ok(Opened { world, scene: None })
+        Ok(Opened { world, ..Opened::default() })
     }
 }
 

@@ -48,7 +48,7 @@ pub struct State {
 
 impl State {
     /// It starts on foot if there is somewhere to stand, else at the first of `poses`, of which there is one at least.
-    pub fn new(Opened { mut world, scene }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
+    pub fn new(Opened { mut world, scene, .. }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
         let (model, start) = match &scene {
             Some(scene) => (scene.player.clone(), Some(Place::new(scene.start, scene.start_rotation))),
             None => (scenes::person(), find_start(&world)),
@@ -232,7 +232,7 @@ mod tests {
         let (block, middle) = (door.portal.block(), door.position.point());
         let opening = world.portals(block).find(|portal| portal.id == door.portal).unwrap();
         let inward = framewalk::Plane::of_polygon(opening.polygon).unwrap().normal;
-        let mut state = State::new(Opened { world, scene: Some(scene) }, tour).unwrap();
+        let mut state = State::new(Opened { world, scene: Some(scene), ..Opened::default() }, tour).unwrap();
         let outside = Location::outdoors(block, middle - inward * 2.0);
         state.camera = Camera::new(outside, inward, [640, 360]);
         state.land();
