@@ -100,6 +100,7 @@ impl Gate {
     }
 
     fn close(&self) {
+        crate::zone!("wait for workers");
         self.state.fetch_and(!OPEN, Relaxed);
         let backoff = Backoff::new();
         while self.state.load(Acquire) != 0 {

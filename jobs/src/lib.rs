@@ -13,6 +13,7 @@
 
 #[allow(unsafe_code)]
 mod fork;
+pub mod profile;
 mod workers;
 
 pub use fork::Fork;

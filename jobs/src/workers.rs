@@ -15,8 +15,10 @@ impl Workers {
     /// Workers that make `threads` threads with the caller. They start at the first fork.
     pub fn new(threads: usize) -> Self {
         let helpers = threads.saturating_sub(1);
-        let start =
-            move || TaskPoolBuilder::new().num_threads(helpers).thread_name("framewalk job".into()).build();
+        let start = move || {
+            let pool = TaskPoolBuilder::new().num_threads(helpers).thread_name("framewalk job".into());
+            pool.on_thread_spawn(crate::profile::name_thread).build()
+        };
         Self { pool: Box::new(LazyLock::new(start)), helpers }
     }
 

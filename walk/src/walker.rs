@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use framewalk_jobs::{Fork, Workers};
+use framewalk_jobs::{Fork, Workers, plot, zone};
 
 use crate::cull::{Culler, Kernels, LandViews, Room, Scene, Tally, ViewOutline, Window};
 use crate::flood::{Flood, Site};
@@ -81,6 +81,7 @@ impl Walker {
         camera: &Camera,
         out: &mut Recording,
     ) -> Result<(), Invalid> {
+        zone!("walk");
         let lens = Lens::new(Viewpoint::new(camera)?);
         let mut clock = self.timings.map(|_| Instant::now());
         let mut time_step = || clock.as_mut().map_or(Duration::ZERO, lap);
@@ -103,6 +104,9 @@ impl Walker {
         let front_half = time_step();
         self.join(&scene, root, outside, out);
         self.timings = self.timings.map(|_| Timings { root: root_time, front_half, serial: time_step() });
+        plot!("cells", out.visible_cells.count_ones(..));
+        plot!("views", self.tally().views);
+        plot!("commands", out.commands.len());
         Ok(())
     }
 
@@ -123,6 +127,7 @@ impl Walker {
 
     /// Finds the frame's own cell list, the landscape's views and the blocks in them.
     fn start(&mut self, scene: &Scene<'_>, root: Root<'_>, out: &mut Recording) -> Outside {
+        zone!("root");
         let (lens, picks) = (scene.lens, &mut self.culler.picks);
         self.rooms.clear();
         self.window.turns.clear();
@@ -192,6 +197,7 @@ impl Walker {
     }
 
     fn front_half(&mut self, scene: &Scene<'_>, workers: &Workers, root: Root<'_>) {
+        zone!("front half");
         let root_block = if let Root::Indoors(block, _) = root { Some(block) } else { None };
         self.plan.cut(
             scene.tables,
@@ -205,6 +211,7 @@ impl Walker {
         }
         let (jobs, window, views) = (&mut self.jobs[..self.plan.work.len()], &self.window, &self.land_views);
         let block_turns = |culler: &mut Culler, rows: Span| {
+            zone!("job: blocks");
             window.turns[rows.range()].iter().for_each(|&turn| culler.block_turn(scene, window, views, turn))
         };
         for (job, &work) in jobs.iter_mut().zip(&self.plan.work) {
@@ -219,6 +226,7 @@ impl Walker {
         let run = |job: &mut Job| match job.work {
             Work::Blocks(rows) => block_turns(&mut job.culler, rows),
             Work::Rooms(rows) => {
+                zone!("job: rooms");
                 job.culler.room_turns(scene, root_block.map(|_| &self.root_flood), &self.rooms[rows.range()])
             }
             Work::RootBlock(_) | Work::None => {}
@@ -232,6 +240,7 @@ impl Walker {
 
     // LScape::draw, PView::DrawCells
     fn join(&mut self, scene: &Scene<'_>, root: Root<'_>, outside: Outside, out: &mut Recording) {
+        zone!("serial walk");
         let mut walk = Serial::new(scene.tables, &mut self.ledger, out);
         let land_jobs = self.plan.work.partition_point(|work| !matches!(work, Work::Rooms(_)));
         let (land_jobs, room_jobs) = self.jobs[..self.plan.work.len()].split_at_mut(land_jobs);

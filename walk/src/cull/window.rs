@@ -37,6 +37,7 @@ impl Window {
     /// Lists the blocks that are in view. Gives whether the eye is in the window; if not, only the sky draws.
     // LScape::update_viewpoint, LScape::draw_check_blocks
     pub fn survey(&mut self, scene: &Scene<'_>, cones: &Cones) -> bool {
+        framewalk_jobs::zone!("blocks in view");
         let (blocks, lens) = (&scene.tables.blocks, scene.lens);
         let viewer = Landcell::under(lens.block, lens.eye);
         self.viewer = viewer.0;

@@ -104,6 +104,7 @@ impl Flood {
     /// Floods from the cell that holds the eye. Its slots stay for the look-ins that follow.
     // PView::DrawInside
     pub fn root_in(&mut self, site: &Site<'_>, root: CellIndex) {
+        framewalk_jobs::zone!("flood");
         self.clear(site, Some(root));
         if let Some(seed) = self.seed(site, None, root, &site.lens.full_view()) {
             Run { flood: self, site, door: None }.spread(seed, None);
@@ -132,6 +133,7 @@ impl Flood {
         destination: CellIndex,
         entry: Option<PortalIndex>,
     ) {
+        framewalk_jobs::zone!("look-in");
         if let Some(seed) = self.slots.existing(Some(door), destination) {
             Run { flood: self, site, door: Some(door) }.spread(seed, entry);
         }
