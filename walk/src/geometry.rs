@@ -84,6 +84,11 @@ pub fn edges<T: Copy>(polygon: &[T]) -> impl Iterator<Item = (T, T)> + '_ {
     polygon.iter().copied().zip(polygon.iter().copied().cycle().skip(1))
 }
 
+/// The triangles of a convex polygon.
+pub fn fan(polygon: &[Vec3]) -> impl Iterator<Item = [Vec3; 3]> + Clone + '_ {
+    (2..polygon.len()).map(|last| [polygon[0], polygon[last - 1], polygon[last]])
+}
+
 /// A ball.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Sphere {
@@ -120,6 +125,15 @@ pub struct Aabb {
 }
 
 impl Aabb {
+    /// A box that holds nothing, and reaches no plane.
+    pub(crate) const NOWHERE: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    /// The smallest box that holds both.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
     /// The smallest box that holds the points; the origin if there are none.
     pub fn around(points: impl IntoIterator<Item = Vec3>) -> Self {
         let mut points = points.into_iter();
@@ -135,7 +149,7 @@ impl Aabb {
         (self.min + self.max) * 0.5
     }
 
-    /// Its eight corners.
+    /// Its eight corners. Bits 0, 1 and 2 of a corner's index choose `max` over `min` for x, y and z.
     pub fn corners(self) -> [Vec3; 8] {
         std::array::from_fn(|i| {
             Vec3::select(BVec3::new(i & 1 != 0, i & 2 != 0, i & 4 != 0), self.max, self.min)
@@ -156,6 +170,7 @@ impl Aabb {
     }
 
     /// How far its foremost corner is on the positive side of `plane`.
+    #[inline]
     pub fn reach(self, plane: Plane) -> f32 {
         plane.distance(Vec3::select(plane.normal.cmpge(Vec3::ZERO), self.max, self.min))
     }

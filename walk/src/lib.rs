@@ -12,6 +12,7 @@ pub mod invalid;
 pub mod light;
 mod location;
 mod plan;
+pub mod rays;
 mod root;
 mod serial;
 mod settings;
@@ -28,7 +29,7 @@ pub use block::{
     PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
 };
 pub use cull::ViewOutline;
-pub use flood::MAX_FLOOD_VIEWS;
+pub use flood::MAX_VIEWS;
 pub use frame::{
     Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Recording, Stage,
     TraceEvent, Viewpoint,

@@ -7,7 +7,8 @@ use crate::geometry::EPSILON;
 use crate::tables::Block;
 use crate::{CellIndex, Landcell, Location, PortalIndex, Tables};
 
-/// How far behind a portal of its cell the eye may be for the root to move through it, in metres.
+/// How far behind a portal of its cell the eye may be for the root to move through it, in metres. It is also
+/// the widest gap between a portal and its counterpart that one can stand in.
 pub const ROOT_SLACK: f32 = 0.25;
 /// How many portals the root moves through, at most: enough to go round an open corner.
 const MAX_HOPS: usize = 4;

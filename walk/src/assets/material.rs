@@ -95,6 +95,12 @@ impl Material {
     pub fn color(red: u8, green: u8, blue: u8) -> Self {
         Self::new(MaterialDesc { color: [red, green, blue, 255], ..MaterialDesc::default() })
     }
+
+    /// Whether it has a clone.
+    #[doc(hidden)]
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
 }
 
 impl Deref for Material {

@@ -366,6 +366,18 @@ impl Mesh {
         self.geometry.host
     }
 
+    /// Whether it has a clone.
+    #[doc(hidden)]
+    pub fn is_shared(&self) -> bool {
+        self.ladder.as_ref().map_or(Arc::strong_count(&self.geometry), Arc::strong_count) > 1
+    }
+
+    /// The same for all clones, and no other mesh.
+    #[doc(hidden)]
+    pub fn identity(&self) -> [usize; 2] {
+        [self.address(), self.ladder.as_ref().map_or(0, Shared::address)]
+    }
+
     /// The memory that its own vertices and indices take, in bytes.
     pub fn bytes(&self) -> usize {
         size_of_val(self.vertices()) + size_of_val(self.indices())

@@ -54,6 +54,12 @@ impl Texture {
         &self.0
     }
 
+    /// Whether it has a clone.
+    #[doc(hidden)]
+    pub fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// The memory that all its levels take, in bytes.
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|level| level.rgba.len()).sum()

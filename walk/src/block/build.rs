@@ -63,7 +63,7 @@ impl BlockDesc {
         let cells = Cells::build(self.cells, &mut portals)?;
         let buildings =
             each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
-        portals.close_counterparts();
+        portals.join_counterparts();
         let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
         let lights = each("light", self.lights, PointLight::checked)?;
 

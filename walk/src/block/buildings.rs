@@ -42,6 +42,14 @@ pub struct Doorway {
     pub portal: PortalIndex,
 }
 
+impl BuildingDesc {
+    /// Refuses what the builder of `block` would.
+    #[doc(hidden)]
+    pub fn check_in(&self, block: BlockId) -> Result<(), Invalid> {
+        Building::build(self.clone(), block, &Cells::default(), &mut Portals::default()).map(drop)
+    }
+}
+
 impl Building {
     pub(super) fn build(
         desc: BuildingDesc,

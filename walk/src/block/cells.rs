@@ -65,13 +65,15 @@ impl Cells {
         self.portals[cell.index()].rows().map(PortalIndex)
     }
 
-    /// Whether a cell contains a point in the block's space. One without portals contains nothing.
+    /// Whether a point in the block's space is in a cell, or in a gap behind one of its portals. A cell
+    /// without portals contains nothing.
     // CEnvCell::point_in_cell
     pub fn contains(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
         let row = cell.index();
         let point = self.transform[row].to_local(point);
         !self.portals[row].is_empty()
-            && self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
+            && (self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
+                || self.portals_of(cell).any(|portal| portals.is_in_gap(portal, point)))
     }
 
     /// Marks `seed` and every cell that a chain of portals leads to from it. `pending` is scratch.

@@ -207,6 +207,9 @@ pub struct Model {
     pub shape: Shape,
     /// Whether cameras and moving spheres pass through it, as through creatures and foliage.
     pub passable: bool,
+    /// Whether, outdoors, it waits until every building has had its turn. Set it on what spans landcells in
+    /// front of a doorway: that is otherwise drawn at the farthest one's turn, and the doorway shows through it.
+    pub after_buildings: bool,
 }
 
 impl Model {

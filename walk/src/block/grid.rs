@@ -3,11 +3,9 @@
 use glam::{UVec2, Vec2};
 
 use super::Cells;
-use crate::CellIndex;
+use crate::{CellIndex, ROOT_SLACK};
 
 const MAX_SIDE: u32 = 32;
-/// How far outside its sphere a cell may contain a point, in metres.
-const MARGIN: f32 = 0.1;
 
 /// Squares over the ground plan of a block's cells. Those at the rim extend without end.
 #[derive(Clone)]
@@ -32,9 +30,9 @@ impl CellGrid {
             squares: vec![Vec::new(); (side * side) as usize],
         };
         for (cell, sphere) in cells.indices().zip(&cells.sphere) {
-            // Without a shell, nothing bounds a cell but its planes.
+            // A cell holds the gaps behind its portals. Without a shell, nothing bounds a cell but its planes.
             let reach =
-                if cells.shell[cell.index()].is_some() { sphere.radius + MARGIN } else { f32::INFINITY };
+                if cells.shell[cell.index()].is_some() { sphere.radius + ROOT_SLACK } else { f32::INFINITY };
             let [min, max] = [-reach, reach].map(|step| grid.square_of(sphere.center.truncate() + step));
             for square in (min.x..=max.x).flat_map(|x| (min.y..=max.y).map(move |y| side * x + y)) {
                 grid.squares[square as usize].push(cell);

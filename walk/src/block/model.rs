@@ -7,9 +7,10 @@ use crate::invalid::{check_scale, checked_transform};
 use crate::{Invalid, Mesh, Transform, require};
 
 /// How far from its origin an object may extend, in metres. It is listed in every landcell it covers.
-const MAX_REACH: f32 = 2048.0;
+pub const MAX_REACH: f32 = 2048.0;
 const MAX_PARTS: usize = u16::MAX as usize;
-const MAX_SPHERES: usize = 10;
+/// The most spheres in a model's shape.
+pub const MAX_SPHERES: usize = 10;
 
 /// The model with its rotations normalised, unless it is past a limit.
 pub fn checked_model(mut model: Model) -> Result<Model, Invalid> {

@@ -5,12 +5,14 @@ use glam::Vec3;
 use super::{BackPortal, Cells, Destination, PortalDesc};
 use crate::geometry::{STANDING_MARGIN, edges, within_edges};
 use crate::invalid::check_point;
-use crate::{CellId, CellIndex, Invalid, Plane, PortalIndex, Side, Span, Transform, require};
+use crate::{CellId, CellIndex, Invalid, Plane, PortalIndex, ROOT_SLACK, Side, Span, Transform, require};
 
 /// The most portals that one cell or building has.
-const MAX_PORTALS: usize = 1024;
+pub const MAX_PORTALS: usize = 1024;
 /// How far a point of a portal may be off its plane or outside an edge, in metres. Level compilers round.
-const SHAPE_TOLERANCE: f32 = 0.02;
+pub const SHAPE_TOLERANCE: f32 = 0.02;
+/// The most points that a portal has.
+pub const MAX_PORTAL_POINTS: usize = 32;
 
 /// Where a portal leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,8 @@ pub struct Portals {
     pub plane: Vec<Plane>,
     /// Its link.
     pub link: Vec<Link>,
+    /// How far behind it its counterpart lies, in metres, where the two leave a gap. Else 0.
+    pub gap: Vec<f32>,
     /// Its rows of `local_points` and `points`.
     pub polygon: Vec<Span>,
     /// Every polygon, in its owner's space.
@@ -79,11 +83,18 @@ impl Portals {
         within_edges(self.local_polygon(portal), self.plane[portal.index()].normal, point, STANDING_MARGIN)
     }
 
-    /// Whether a point in the owner's space stands in the portal.
+    /// Whether a point in the owner's space stands in the portal, or in the gap behind it.
     #[inline]
     pub fn is_stood_in(&self, portal: PortalIndex, point: Vec3) -> bool {
-        self.plane[portal.index()].distance(point).abs() <= STANDING_MARGIN
+        let ahead = self.facing_plane(portal).distance(point);
+        (-(self.gap[portal.index()] + STANDING_MARGIN)..=STANDING_MARGIN).contains(&ahead)
             && self.is_at_opening(portal, point)
+    }
+
+    /// Whether the portal has a gap behind it, and a point in the owner's space stands in it.
+    #[inline]
+    pub fn is_in_gap(&self, portal: PortalIndex, point: Vec3) -> bool {
+        self.gap[portal.index()] > 0.0 && self.is_stood_in(portal, point)
     }
 
     /// Closes or opens a portal, with every portal that shares its opening.
@@ -123,6 +134,7 @@ impl Portals {
             };
             let (side, exact, boundary, closed) = (desc.side, !desc.inexact, desc.boundary, desc.closed);
             self.link.push(Link { to, back: None, side, exact, boundary, closed });
+            self.gap.push(0.0);
         }
         Ok(Span::new(start, self.link.len()))
     }
@@ -146,14 +158,24 @@ impl Portals {
         }
     }
 
-    /// Closes the counterparts of the portals that were described as closed.
-    pub(super) fn close_counterparts(&mut self) {
-        let pairs: Vec<_> =
-            self.link.iter().enumerate().filter_map(|(row, link)| Some([row, link.back?.index()])).collect();
-        for pair in pairs {
-            let closed = pair.iter().any(|&row| self.link[row].closed);
-            pair.into_iter().for_each(|row| self.link[row].closed = closed);
+    /// Measures the gap between each portal and its counterpart, and closes both if one was described as closed.
+    pub(super) fn join_counterparts(&mut self) {
+        let rows = (0..).map(PortalIndex).zip(&self.link);
+        let pairs: Vec<_> = rows.filter_map(|(row, link)| Some([row, link.back?])).collect();
+        for [one, other] in pairs {
+            let closed = self.link[one.index()].closed || self.link[other.index()].closed;
+            for (portal, back) in [(one, other), (other, one)] {
+                self.link[portal.index()].closed = closed;
+                self.gap[portal.index()] = self.gap[portal.index()].max(self.gap_between(portal, back));
+            }
         }
+    }
+
+    fn gap_between(&self, portal: PortalIndex, back: PortalIndex) -> f32 {
+        let Some(plane) = Plane::of_polygon(self.placed_polygon(portal)) else { return 0.0 };
+        let behind = self.link[portal.index()].side.opposite().of(plane);
+        let gap = self.placed_polygon(back).iter().map(|&point| behind.distance(point)).fold(0.0, f32::max);
+        if (STANDING_MARGIN..=ROOT_SLACK).contains(&gap) { gap } else { 0.0 }
     }
 }
 
@@ -176,7 +198,12 @@ impl PortalDesc {
             );
         }
         let points = &self.polygon;
-        require!((3..=32).contains(&points.len()), "polygon", "has {} points; give it 3 to 32", points.len());
+        require!(
+            (3..=MAX_PORTAL_POINTS).contains(&points.len()),
+            "polygon",
+            "has {} points; give it 3 to {MAX_PORTAL_POINTS}",
+            points.len()
+        );
         points.iter().try_for_each(|&point| check_point(point, "polygon"))?;
         let plane = Plane::of_polygon(points).ok_or_else(|| {
             Invalid::new("polygon", "has no area; list its corners in order round the opening")

@@ -112,9 +112,13 @@ impl Detail {
 /// Whether cell `at` of `block` is cut from south-west to north-east. `at` is not scaled by the detail.
 // CLandBlockStruct::ConstructPolygons
 pub fn is_cut_sw_to_ne(block: BlockId, at: IVec2) -> bool {
+    diagonal_hash(block, at) >> 31 == 1
+}
+
+fn diagonal_hash(block: BlockId, at: IVec2) -> u32 {
     let (a, b) = (block.xy() * 8 + at).as_uvec2().into();
     let hash = b.wrapping_mul(a.wrapping_mul(214_614_067).wrapping_add(1_813_693_831));
-    hash.wrapping_sub(a.wrapping_mul(1_109_124_029)).wrapping_sub(1_369_149_221) >> 31 == 1
+    hash.wrapping_sub(a.wrapping_mul(1_109_124_029)).wrapping_sub(1_369_149_221)
 }
 
 /// The two triangles of cell `at`, as steps from its south-west corner.
@@ -160,10 +164,14 @@ impl Terrain {
 
     /// The two triangles of a landcell of `block`, at their true heights and facing up.
     pub fn triangles(&self, block: BlockId, square: IVec2) -> [[Vec3; 3]; 2] {
-        let corner =
-            |at: IVec2| (at.as_vec2() * LANDCELL_SIZE).extend(Detail::Full.height(&self.desc.heights, at));
-        triangle_steps(block, square).map(|steps| steps.map(|step| corner(square + step)))
+        landcell_triangles(&self.desc.heights, block, square)
     }
+}
+
+/// The two triangles of a landcell of `block`, facing up, where the ground has these heights.
+pub fn landcell_triangles(heights: &[f32; 81], block: BlockId, square: IVec2) -> [[Vec3; 3]; 2] {
+    let corner = |at: IVec2| (at.as_vec2() * LANDCELL_SIZE).extend(Detail::Full.height(heights, at));
+    triangle_steps(block, square).map(|steps| steps.map(|step| corner(square + step)))
 }
 
 fn grid(side: i32) -> impl Iterator<Item = IVec2> {
@@ -223,6 +231,8 @@ mod tests {
                 .collect::<String>()
         };
         assert_eq!([0, 1, 2, 3].map(column), ["11111111", "00111111", "00000111", "11000011"]);
+        let hash = |x| diagonal_hash(BlockId::new(0xA9, 0xB4), ivec2(x, 0));
+        assert_eq!([0, 1].map(hash), [0xC15B_D913, 0x73B9_1436]);
     }
 
     #[test]

@@ -5,7 +5,8 @@ use std::f32::consts::PI;
 use glam::Vec3;
 
 use super::{CellDesc, Portals};
-use crate::geometry::EPSILON;
+use crate::geometry::{EPSILON, fan};
+use crate::rays::Ray;
 use crate::{Aabb, Invalid, Mesh, Plane, PortalIndex, Span, Sphere, require};
 
 /// A shell with more planes than this is not searched for convexity, which takes planes times vertices.
@@ -22,7 +23,7 @@ pub struct Volume {
     pub planes: Vec<Plane>,
     /// The box of its shell and portals. `None` if its planes were given, or it has no shell.
     pub bounds: Option<Aabb>,
-    /// Whether the hull is the cell. If not, its shell and portals must also wind round a point.
+    /// Whether the hull is the cell. If not, its shell and portals must also enclose a point.
     pub convex: bool,
 }
 
@@ -74,7 +75,8 @@ impl Volume {
         self.touches_box(Aabb { min: point, max: point })
             && (self.convex
                 || rows.clone().any(|portal| portals.is_stood_in(portal, point))
-                || winding_number(point, shell, portals, rows) > 0.5)
+                || winding_number(point, shell, portals, rows.clone()) > 0.5
+                || is_walled_in(point, shell, portals, rows))
     }
 
     /// Whether a sphere may reach into it.
@@ -108,8 +110,33 @@ fn winding_number(
         shell.into_iter().flat_map(Mesh::triangles).map(|(triangle, _)| solid_angle(triangle)).sum();
     let of_portal = |portal: PortalIndex| {
         let polygon = portals.local_polygon(portal);
-        let fan: f32 = polygon[1..].windows(2).map(|edge| solid_angle([polygon[0], edge[0], edge[1]])).sum();
-        fan.abs().copysign(portals.facing_plane(portal).distance(point))
+        let angle: f32 = fan(polygon).map(solid_angle).sum();
+        angle.abs().copysign(portals.facing_plane(portal).distance(point))
     };
     (of_shell + rows.map(of_portal).sum::<f32>()) / (4.0 * PI)
+}
+
+/// Whether the first thing that lies downward and to each side of `point` faces it. Walls that are solid, or
+/// two-sided and wound at random, have no winding number to speak of.
+fn is_walled_in(
+    point: Vec3,
+    shell: Option<&Mesh>,
+    portals: &Portals,
+    rows: impl Iterator<Item = PortalIndex> + Clone,
+) -> bool {
+    // A little off the axes, so that no ray runs along a seam.
+    const ASKEW: Vec3 = Vec3::new(0.013, 0.029, 0.007);
+    [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::NEG_Z].into_iter().all(|axis| {
+        let ray = Ray::new(point, axis + ASKEW);
+        let walls = shell.into_iter().flat_map(Mesh::triangles).filter_map(|(triangle, material)| {
+            ray.crosses(triangle).map(|(along, is_front)| (along, is_front || material.two_sided))
+        });
+        let openings = rows.clone().filter_map(|portal| {
+            let (along, _) = fan(portals.local_polygon(portal)).find_map(|triangle| ray.crosses(triangle))?;
+            Some((along, portals.facing_plane(portal).distance(point) > 0.0))
+        });
+        // Where solids touch, a front and a back coincide.
+        let order = |&(along, faces): &(f32, bool)| if faces { along } else { along + CONVEX_TOLERANCE };
+        walls.chain(openings).min_by(|a, b| order(a).total_cmp(&order(b))).is_some_and(|(_, faces)| faces)
+    })
 }

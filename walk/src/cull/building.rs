@@ -41,20 +41,28 @@ pub(super) struct Doors {
 }
 
 impl Culler {
-    /// The turns of one landcell's buildings, far to near.
+    /// The turns of one landcell's buildings, far to near. In a block that is out of view, only those have
+    /// one that overhang into a view.
     pub(super) fn building_turns(
         &mut self,
         scene: &Scene<'_>,
         site: &Site<'_>,
         views: &LandViews,
         buildings: &[u32],
+        is_block_in_view: bool,
     ) {
         let ranging = |building: u32| &scene.tables.parts.ranging[site.block.building_part(building).index()];
         let bearing = |building: u32| Bearing::along(ranging(building).sort_center - site.eye);
         self.doors.turns.clear();
-        self.doors.turns.extend(buildings.iter().map(|&building| (bearing(building).distance, building)));
+        let shows = |&&building: &&u32| {
+            is_block_in_view
+                || site.block.overhang(building).is_some_and(|hull| views.cones.admit_box(hull, site.offset))
+        };
+        self.doors
+            .turns
+            .extend(buildings.iter().filter(shows).map(|&building| (bearing(building).distance, building)));
         self.doors.turns.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        for turn in 0..buildings.len() {
+        for turn in 0..self.doors.turns.len() {
             let number = self.doors.turns[turn].1;
             let building = &site.block.built.buildings[number as usize];
             if scene.tracing {

@@ -37,7 +37,7 @@ impl Culler {
             (run, rest) = rest.split_at(stop.map_or(rest.len(), |stop| stop + 1));
             self.terrain(scene, &site, detail, run, in_view);
             if let Some(stop) = stop {
-                self.landcell_contents(scene, &site, window, views, run[stop].into());
+                self.landcell_contents(scene, &site, window, views, run[stop].into(), turn.in_view);
             }
         }
     }
@@ -83,11 +83,12 @@ impl Culler {
         window: &Window,
         views: &LandViews,
         landcell: usize,
+        is_block_in_view: bool,
     ) {
         let before = self.picks.steps.len();
         let buildings = site.block.built.buildings_in(landcell);
         if !buildings.is_empty() {
-            self.building_turns(scene, site, views, buildings);
+            self.building_turns(scene, site, views, buildings, is_block_in_view);
         }
         let list = &site.block.lists[landcell];
         if self.sorter.sift(scene, site.offset, list, &views.cones) {

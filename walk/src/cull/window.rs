@@ -1,6 +1,6 @@
 //! The window of blocks round the focus, and which of them are in view.
 
-use glam::IVec2;
+use glam::{IVec2, vec3};
 
 use super::rings::for_each_inward;
 use super::{Scene, SquareLanes};
@@ -14,6 +14,8 @@ pub(crate) struct BlockTurn {
     pub slot: BlockSlot,
     /// In blocks, from the window's centre.
     pub from_center: IVec2,
+    /// Whether its land is in view. If not, it has a turn for what sticks out of it.
+    pub in_view: bool,
 }
 
 #[derive(Default)]
@@ -67,7 +69,7 @@ impl Window {
             let (lanes, offset) = (&mut self.squares[chunk], id.offset_from(lens.block));
             [lanes.x[lane], lanes.y[lane]] = [offset.x, offset.y];
             [lanes.floor[lane], lanes.ceiling[lane]] = blocks.z_range[slot.index()];
-            self.turns.push(BlockTurn { slot, from_center: square - radius });
+            self.turns.push(BlockTurn { slot, from_center: square - radius, in_view: false });
         });
 
         self.in_view.clear();
@@ -77,8 +79,20 @@ impl Window {
         }
         let mut kept = 0;
         for row in 0..self.turns.len() {
-            self.turns[kept] = self.turns[row];
-            kept += usize::from(self.in_view[row / LANES] >> (row % LANES) & 1);
+            let turn =
+                BlockTurn { in_view: self.in_view[row / LANES] >> (row % LANES) & 1 != 0, ..self.turns[row] };
+            let sticks_into_view = || {
+                let lanes = &self.squares[row / LANES];
+                let offset = vec3(lanes.x[row % LANES], lanes.y[row % LANES], 0.0);
+                turn.from_center.abs().max_element() <= scene.tables.settings.detail_radius.into()
+                    && cones.admit_box(blocks.reach[turn.slot.index()], offset)
+            };
+            let has_outdoors = || {
+                let block = &blocks[turn.slot];
+                block.busy_landcells != 0 || block.built.terrain.is_some()
+            };
+            self.turns[kept] = turn;
+            kept += usize::from((turn.in_view || sticks_into_view()) && has_outdoors());
         }
         self.turns.truncate(kept);
         true

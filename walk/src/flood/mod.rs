@@ -4,17 +4,17 @@
 mod order;
 mod slots;
 mod spread;
+mod views;
 
 use glam::{Vec2, Vec3, Vec3A};
 
 use self::slots::{SlotId, Slots};
+pub use self::views::MAX_VIEWS;
+use self::views::Views;
 use crate::block::{Cells, Portals, Stab};
 use crate::tables::Block;
 use crate::view::{Clipper, Lens, Opening};
 use crate::{CellIndex, PortalIndex, Span, Transform};
-
-/// A flood's appends fail once it has made this many views.
-pub const MAX_FLOOD_VIEWS: usize = 65_535;
 
 /// A block as one frame sees it.
 #[derive(Clone, Copy)]
@@ -65,12 +65,12 @@ enum State {
 pub(crate) struct Flood {
     /// The last flood's cell list. It is drawn from the end.
     pub list: Vec<CellIndex>,
-    /// Whether the last flood reached [`MAX_FLOOD_VIEWS`].
+    /// Whether the last flood gave a list more than [`MAX_VIEWS`].
     pub limit_reached: bool,
     /// How many views the last flood appended.
     pub appended: usize,
     /// The root flood's views of the landscape.
-    outside: Vec<Span>,
+    outside: Views,
     /// The pixels of every view.
     vertices: Vec<Vec2>,
     /// The polygons of open portals.
@@ -152,19 +152,20 @@ impl Flood {
         view: &[Vec2],
     ) -> Option<SlotId> {
         let slot = self.slots.top(site, door, cell)?;
-        self.slots[slot].views.push(Span::append(&mut self.vertices, view.iter().copied()));
+        let view = Span::append(&mut self.vertices, view.iter().copied());
+        self.slots[slot].views.add(view, site.lens, &mut self.vertices);
         Some(slot)
     }
 
     /// The views in a cell's top slot. `door` is the stab list of the running look-in.
     #[inline]
     pub fn views(&self, door: Option<&Stab>, cell: CellIndex) -> impl ExactSizeIterator<Item = &[Vec2]> {
-        let views = self.slots.existing(door, cell).map_or(&[][..], |slot| &self.slots[slot].views);
+        let views = self.slots.existing(door, cell).map_or(&[][..], |slot| self.slots[slot].views.since(0));
         views.iter().map(|view| &self.vertices[view.range()])
     }
 
     /// The root flood's views of the landscape.
     pub fn outside_views(&self) -> impl ExactSizeIterator<Item = &[Vec2]> {
-        self.outside.iter().map(|view| &self.vertices[view.range()])
+        self.outside.since(0).iter().map(|view| &self.vertices[view.range()])
     }
 }

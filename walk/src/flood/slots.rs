@@ -5,9 +5,8 @@
 //! at most two deep: the root's slot, and a look-in's over it.
 
 use fixedbitset::FixedBitSet;
-use smallvec::SmallVec;
 
-use super::Site;
+use super::{Site, Views};
 use crate::block::Stab;
 use crate::{CellIndex, Span};
 
@@ -20,8 +19,7 @@ const NONE: u32 = u32::MAX;
 #[derive(Default)]
 pub(super) struct Slot {
     pub cell: CellIndex,
-    /// Each view's rows of the flood's vertices.
-    pub views: SmallVec<[Span; 3]>,
+    pub views: Views,
     /// How many views it had when it was last visited (`update_count`).
     pub watermark: usize,
     /// Whether it has been taken off the todo list (`cell_view_done`).

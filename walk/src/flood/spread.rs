@@ -1,9 +1,9 @@
 //! Passing views from cell to cell.
 
 use super::slots::SlotId;
-use super::{MAX_FLOOD_VIEWS, Run, State};
+use super::{Run, State};
 use crate::block::Target;
-use crate::geometry::EPSILON;
+use crate::geometry::{EPSILON, STANDING_MARGIN};
 use crate::view::{Opening, append_view};
 use crate::{CellIndex, PortalIndex, Span};
 
@@ -15,6 +15,8 @@ pub(super) struct Visit {
     next: u32,
     /// The portal by which it was reached again, if it was.
     back: Option<PortalIndex>,
+    /// How many views it had when its portals were clipped.
+    passed: usize,
 }
 
 impl Run<'_> {
@@ -41,7 +43,8 @@ impl Run<'_> {
         let mut key = 0.0_f32;
         let states = site.cells.portals_of(cell).map(|portal| {
             let facing = !site.portals.link[portal.index()].closed
-                && site.portals.facing_plane(portal).distance(eye) >= -EPSILON;
+                && (site.portals.facing_plane(portal).distance(eye) >= -EPSILON
+                    || site.portals.is_in_gap(portal, eye));
             if facing && Some(portal) != entry {
                 return State::Open(Opening::new(
                     site.lens,
@@ -68,8 +71,8 @@ impl Run<'_> {
     // PView::ClipPortals
     fn clip_portals(&mut self, slot: SlotId, first_view: usize) {
         let (cell, states) = (self.flood.slots[slot].cell, self.flood.slots[slot].states);
-        for view in first_view..self.flood.slots[slot].views.len() {
-            let view = self.flood.slots[slot].views[view];
+        for view in 0..self.flood.slots[slot].views.since(first_view).len() {
+            let view = self.flood.slots[slot].views.since(first_view)[view];
             for (portal, state) in self.site.cells.portals_of(cell).zip(states.range()) {
                 if let State::Open(opening) = self.flood.states[state] {
                     self.pass_view(cell, portal, opening, view);
@@ -105,9 +108,13 @@ impl Run<'_> {
             Some(neighbour) => Some(flood.slots.top(site, self.door, neighbour)?),
             None => None,
         };
-        if let (Some(neighbour), Some(back), false) = (neighbour, link.back, link.exact) {
+        if let (Some(neighbour), Some(back), false) = (neighbour, link.back, link.exact)
+            && let frame = &site.cells.transform[neighbour.index()]
+            // Where rooms overlap, the eye can be past the back portal already.
+            && site.portals.facing_plane(back).distance(frame.to_local(site.eye)) <= STANDING_MARGIN
+        {
             // PView::OtherPortalClip
-            let opening = site.opening(back, &site.cells.transform[neighbour.index()], &mut flood.projected);
+            let opening = site.opening(back, frame, &mut flood.projected);
             let side = site.portals.link[back.index()].side.opposite();
             let clipped = flood.clipper.portal(
                 site.lens,
@@ -118,21 +125,18 @@ impl Run<'_> {
             );
             view = append_view(clipped, &mut flood.vertices)?;
         }
-        if flood.appended == MAX_FLOOD_VIEWS {
-            flood.limit_reached = true;
-            return None;
-        }
+        let views = match slot {
+            Some(slot) => &mut flood.slots[slot].views,
+            None => &mut flood.outside,
+        };
         flood.appended += 1;
-        match slot {
-            Some(slot) => flood.slots[slot].views.push(view),
-            None => flood.outside.push(view),
-        }
+        flood.limit_reached |= !views.add(view, site.lens, &mut flood.vertices);
         Some(())
     }
 
     // PView::AddViewToPortals
     fn visit_neighbours(&mut self, slot: SlotId) {
-        let mut visit = Visit { slot, next: 0, back: None };
+        let mut visit = Visit { slot, next: 0, back: None, passed: 0 };
         loop {
             if (visit.next as usize) < self.flood.slots[visit.slot].states.len() {
                 let deeper = self.visit(visit.slot, visit.next);
@@ -140,12 +144,17 @@ impl Run<'_> {
                 if let Some(deeper) = deeper {
                     self.flood.visits.push(std::mem::replace(&mut visit, deeper));
                 }
-            } else if let Some(outer) = self.flood.visits.pop() {
+                continue;
+            }
+            let Some(&outer) = self.flood.visits.last() else { return };
+            if self.flood.slots[visit.slot].views.adds_nothing_to(visit.passed, &self.flood.vertices) {
                 self.flood.slots[visit.slot].expanding_again = false;
                 self.catch_up(visit.slot, visit.back);
+                self.flood.visits.pop();
                 visit = outer;
             } else {
-                return;
+                // A ring of rooms has brought it views that show more.
+                visit = self.expand_again(visit.slot, visit.back, visit.passed);
             }
         }
     }
@@ -177,9 +186,13 @@ impl Run<'_> {
         }
         // PView::FixCellList
         self.hoist(cell, neighbour);
+        Some(self.expand_again(slot, link.back, watermark))
+    }
+
+    fn expand_again(&mut self, slot: SlotId, back: Option<PortalIndex>, first_view: usize) -> Visit {
         self.flood.slots[slot].expanding_again = true;
-        self.clip_portals(slot, watermark);
-        Some(Visit { slot, next: 0, back: link.back })
+        self.clip_portals(slot, first_view);
+        Visit { slot, next: 0, back, passed: self.flood.slots[slot].views.len() }
     }
 
     /// Ends the visit of a cell that was reached again by `back`.

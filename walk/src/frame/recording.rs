@@ -14,7 +14,7 @@ pub struct Recording {
     pub root: Option<CellId>,
     /// Whether the eye was in no cell of a world without outdoors, so that every cell in the frustum was drawn.
     pub unrooted: bool,
-    /// Whether a flood reached [`MAX_FLOOD_VIEWS`](crate::MAX_FLOOD_VIEWS).
+    /// Whether a cell or the landscape was given over [`MAX_VIEWS`](crate::MAX_VIEWS) views.
     pub view_limit_reached: bool,
     /// What to draw, in order.
     pub commands: Vec<Command>,

@@ -1,12 +1,15 @@
 //! The blocks that are present, by slot and by place on the map.
 
-use glam::{IVec2, Vec3, ivec2};
+use glam::{IVec2, Vec3, ivec2, vec3};
 
 use super::PartList;
 use super::rows::Rows;
 use crate::assets::{next_serial, put};
 use crate::block::Doorway;
-use crate::{BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, Landcell, ObjectIndex, PartId, Span};
+use crate::{
+    Aabb, BLOCK_SIZE, BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, Landcell, ObjectIndex, PartId, Span,
+    Sphere,
+};
 
 const NO_SLOT: u16 = u16::MAX;
 
@@ -91,6 +94,17 @@ impl Block {
         near.iter().copied().find(|&cell| cells.contains(cell, &self.built.portals, point))
     }
 
+    /// The box of a building's shell in the block's space, if it sticks out of the block's square or above
+    /// the heights at which its land counts as in view.
+    pub fn overhang(&self, building: u32) -> Option<Aabb> {
+        let building = &self.built.buildings[building as usize];
+        let hull = building.shell.bounds().transformed(building.transform.to_affine(Vec3::ONE));
+        let [_, ceiling] = z_range(&self.built);
+        let is_within = hull.min.truncate().min_element() >= 0.0
+            && hull.max.cmple(vec3(BLOCK_SIZE, BLOCK_SIZE, ceiling)).all();
+        (!is_within).then_some(hull)
+    }
+
     /// Changes one of its lists, and keeps the summaries true.
     pub(super) fn edit_list(&mut self, row: u32, edit: impl FnOnce(&mut PartList)) {
         let list = &mut self.lists[row as usize];
@@ -113,6 +127,9 @@ pub struct Blocks {
     cell_rows: Rows,
     /// By slot: the heights between which its land counts as in view, in metres.
     pub z_range: Vec<[f32; 2]>,
+    /// By slot: a box in its space that holds whatever may stick out of its square and those heights: its
+    /// [overhanging](Block::overhang) buildings and the bounds that its landcells list. It never shrinks.
+    pub reach: Vec<Aabb>,
     with_outdoors: usize,
     /// Changes whenever a block comes or goes. No block has a greater serial.
     pub revision: u64,
@@ -127,6 +144,7 @@ impl Default for Blocks {
             free: Vec::new(),
             cell_rows: Rows::default(),
             z_range: Vec::new(),
+            reach: Vec::new(),
             with_outdoors: 0,
             revision: 0,
             last_removal: 0,
@@ -218,7 +236,16 @@ impl Blocks {
         self.with_outdoors += usize::from(block.has_outdoors);
         self.map[usize::from(block.id().to_bits())] = slot.0 as u16;
         put(&mut self.z_range, slot.0, z_range(&block.built));
+        let overhangs =
+            (0..block.built.buildings.len() as u32).filter_map(|building| block.overhang(building));
+        put(&mut self.reach, slot.0, overhangs.fold(Aabb::NOWHERE, Aabb::union));
         put(&mut self.rows, slot.0, Some(Box::new(block)));
+    }
+
+    /// Notes that a landcell of a block lists a part with this bound.
+    pub(super) fn extend_reach(&mut self, slot: BlockSlot, Sphere { center, radius }: Sphere) {
+        let reach = &mut self.reach[slot.index()];
+        *reach = reach.union(Aabb { min: center - radius, max: center + radius });
     }
 
     pub(super) fn remove(&mut self, id: BlockId) -> Option<Box<Block>> {

@@ -118,7 +118,7 @@ impl Tables {
         };
         self.parts.ranging[self.objects[object].parts.range()]
             .iter_mut()
-            .for_each(|ranging| ranging.flags = flags);
+            .for_each(|ranging| ranging.flags = flags | ranging.flags.among(PartFlags::LATE));
     }
 
     /// Changes whether cameras and moving spheres pass through an object.
@@ -175,8 +175,9 @@ impl Tables {
 
     pub(super) fn add_object(&mut self, model: &Model, identity: Identity, parts: Span) -> ObjectIndex {
         let index = self.objects.free.pop().unwrap_or(ObjectIndex(self.objects.rows.len() as u32));
+        let flags = if model.after_buildings { PartFlags::LATE } else { PartFlags::default() };
         for (row, part) in parts.rows().map(PartId).zip(&model.parts) {
-            self.parts.dress(row, &part.mesh, PartFlags::default(), &mut self.assets);
+            self.parts.dress(row, &part.mesh, flags, &mut self.assets);
             self.parts.object[row.index()] = Some(index);
         }
         self.objects.added += 1;
@@ -256,7 +257,10 @@ impl Tables {
             for list in &new.lists {
                 let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block));
                 let block = self.blocks.get_mut(list.block).expect("shadows are found in present blocks");
-                block.edit_list(list.row, |listed| listed.put(&self.parts.rank, first, bounds));
+                block.edit_list(list.row, |listed| listed.put(&self.parts.rank, first, bounds.clone()));
+                if let (slot, ..64) = (block.slot, list.row) {
+                    bounds.for_each(|bound| self.blocks.extend_reach(slot, bound));
+                }
             }
         }
         if old.watched != new.watched {

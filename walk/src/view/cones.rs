@@ -1,10 +1,10 @@
 //! The planes of a list of views, made only when something is tested against them.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::Lens;
 use crate::geometry::EPSILON;
-use crate::{Plane, Span, Sphere};
+use crate::{Aabb, Plane, Span, Sphere};
 
 /// For each view of a list, the near plane and then the inward plane of each edge, in the frame's space.
 #[derive(Default)]
@@ -46,6 +46,13 @@ impl Cones {
     pub fn passes(&self, sphere: Sphere) -> impl Iterator<Item = bool> {
         self.iter()
             .map(move |planes| planes.iter().all(|plane| plane.distance(sphere.center) >= -sphere.radius))
+    }
+
+    /// Whether a box in the block at `offset` is outside no plane of some view.
+    #[inline]
+    pub fn admit_box(&self, hull: Aabb, offset: Vec3) -> bool {
+        let hull = Aabb { min: hull.min + offset, max: hull.max + offset };
+        self.iter().any(|planes| planes.iter().all(|&plane| hull.reach(plane) >= 0.0))
     }
 
     /// Whether a sphere passes the cone test of any view.
