@@ -1,5 +1,7 @@
 //! The result of a walk, as a host reads it.
 
+use std::fmt;
+
 use fixedbitset::FixedBitSet;
 use framewalk_walk::{
     BlockId, CellId, Command, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker,
@@ -42,6 +44,15 @@ pub struct Counters {
     pub look_ins: usize,
     /// Whether the culling was shared among threads. Nothing else depends on that.
     pub forked: bool,
+}
+
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame")
+            .field("root", &self.root())
+            .field("counters", &self.counters())
+            .finish_non_exhaustive()
+    }
 }
 
 impl Frame {

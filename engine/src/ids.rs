@@ -47,6 +47,16 @@ impl MoverId {
     }
 }
 
+/// A cell or an object, as something to ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Subject {
+    /// An interior cell or a landcell.
+    Cell(CellId),
+    /// A static object, a mover or an emitter.
+    Object(ObjectId),
+}
+
 /// A portal, by its owner and its index in the owner's description.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]

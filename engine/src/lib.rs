@@ -1,7 +1,75 @@
 //! A data-oriented portal engine for worlds of terrain, buildings and dungeons.
+//!
+//! A [`World`] holds blocks of land and rooms. [`World::walk`] follows the portals from a [`Camera`] and writes
+//! a [`Frame`]: what to draw, in order, and which cells and objects are visible. The game keeps its window,
+//! device, render pass, threads and clock.
+//!
+//! ```
+//! use framewalk::glam::{Vec3, vec3};
+//! use framewalk::*;
+//!
+//! // Two rooms, joined by a doorway that runs counter-clockwise as seen from the first.
+//! let (block, hall, study) = (BlockId::new(0, 0), 0x100, 0x101);
+//! let mut doorway = [(-1.0, 0.0), (1.0, 0.0), (1.0, 2.0), (-1.0, 2.0)].map(|(x, z)| vec3(x, 4.0, z));
+//! let mut desc = BlockDesc::new(block);
+//! for (room, next) in [(hall, study), (study, hall)] {
+//!     let walls: Option<Mesh> = None;
+//!     desc.cells.push(CellDesc::new(room, walls, vec![PortalDesc::new(doorway, Destination::Cell(next))]));
+//!     doorway.reverse();
+//! }
+//! let mut world = World::default();
+//! world.insert_block(desc.build()?);
+//!
+//! let mut shape = MeshDesc::default();
+//! shape.push_polygon(&Material::color(200, 60, 40), &[Vec3::NEG_X, Vec3::X, Vec3::Z]);
+//! let tent = world.spawn(Mesh::new(&shape)?, Location::in_cell(block.cell(study), Vec3::Y * 7.0).into())?;
+//!
+//! // Each frame: update, then walk.
+//! let eye = Location::in_cell(block.cell(hall), vec3(0.0, 0.0, 1.7));
+//! let (camera, mut frame) = (Camera::new(eye, Vec3::Y, [1280, 720]), Frame::new());
+//! world.update(eye, 1.0 / 60.0, &[&frame])?;
+//! world.walk(&camera, &mut frame)?;
+//! assert!(world.is_object_visible(&frame, tent));
+//!
+//! world.set_portal_open(PortalId::Cell { cell: block.cell(hall), index: 0 }, false)?;
+//! world.walk(&camera, &mut frame)?;
+//! assert!(!world.is_object_visible(&frame, tent));
+//! # Ok::<(), Error>(())
+//! ```
+//!
+//! # Spaces and units
+//!
+//! Units are metres, seconds and radians. +X is east, +Y north and +Z up; [`y_up`] converts. Front faces run
+//! counter-clockwise. The map is made of 192 m blocks, and a [`Location`] is measured from the south-west corner
+//! of one. A frame is in the space of its camera's block.
+//!
+//! # Where to look
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Draw a frame in a wgpu pass | [`Renderer`] |
+//! | Draw it some other way | [`Frame::commands`], [`World::changes`] |
+//! | Build land, rooms and buildings | [`BlockDesc`], [`MeshDesc`], [`MaterialDesc`] |
+//! | Load them | [`files`], [`World::stream_from`] |
+//! | Move things, and open doors | [`World::spawn`], [`World::set_portal_open`] |
+//! | Draw skinned characters and use custom shaders | [`Mesh::host_drawn`] |
+//! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
+//! | Follow a player | [`ChaseCamera`] |
+//! | Ask what is where | [`World::visible`], [`World::pick`], [`World::move_sphere`], [`World::cell_at`] |
+//!
+//! Descriptions are `#[non_exhaustive]`: start from `new` or `default`, then set fields. In the repository,
+//! `docs/embedding.md` is the guide and `engine/examples/embed.rs` a whole winit host.
+//!
+//! # Features
+//!
+//! `gpu` adds the renderer, and re-exports the wgpu that it uses. Each importer has a feature named after its
+//! module. All are on by default.
+#![cfg_attr(not(feature = "gpu"), doc = "\n[`Renderer`]: #features")]
 
 mod assets;
 mod chase;
+#[cfg(feature = "dat")]
+pub mod dat;
 mod doors;
 mod error;
 pub mod files;
@@ -10,6 +78,9 @@ mod frame;
 pub mod gltf;
 mod ids;
 mod movers;
+mod names;
+#[cfg(any(feature = "dat", feature = "gltf"))]
+mod outline;
 mod query;
 #[cfg(feature = "gpu")]
 mod render;
@@ -33,8 +104,9 @@ pub use framewalk_walk::{
     Vertex, ViewOutline, Wrap,
 };
 pub use glam;
-pub use ids::{AssetId, MoverId, ObjectId, PortalId};
+pub use ids::{AssetId, MoverId, ObjectId, PortalId, Subject};
 pub use movers::{EmitterDesc, Place};
+pub use names::Names;
 pub use query::*;
 #[cfg(feature = "gpu")]
 pub use render::*;
@@ -44,3 +116,7 @@ pub use visible::VisibleSet;
 #[cfg(feature = "gpu")]
 pub use wgpu;
 pub use world::World;
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -1,5 +1,6 @@
 //! The world that a game holds, and its step from one frame to the next.
 
+use std::fmt;
 use std::num::NonZero;
 use std::ops::Deref;
 use std::thread::available_parallelism;
@@ -38,6 +39,12 @@ pub struct World {
 impl Default for World {
     fn default() -> Self {
         Self::new(Settings::default())
+    }
+}
+
+impl fmt::Debug for World {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World").field("census", &self.census()).finish_non_exhaustive()
     }
 }
 
@@ -106,7 +113,8 @@ impl World {
     }
 
     /// Removes a block with its static objects, and the meshes and textures that only it used. Movers in
-    /// it stay, unseen, until it is back.
+    /// it stay, unseen, until it is back. Streaming brings it back on [`reload_block`](Self::reload_block),
+    /// or once the focus has left it behind and returns.
     pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
         self.streaming.disown(id);
         self.tables.remove_block(id)
@@ -136,6 +144,7 @@ impl World {
         dt: f32,
         last_frames: &[&Frame],
     ) -> Result<(), Invalid> {
+        framewalk_jobs::zone!("update");
         let focus = focus.into();
         focus.iter().try_for_each(|focus| check_point(focus.point(), "focus"))?;
         require!(dt.is_finite() && dt >= 0.0, "dt", "is {dt} s; give the time since the last update");
@@ -159,12 +168,18 @@ impl World {
         &self.tables
     }
 
+    #[doc(hidden)]
+    pub fn workers(&self) -> &Workers {
+        &self.workers
+    }
+
     pub(crate) fn set_focus(&mut self, focus: Option<Location>) {
         self.tables.focus = focus.map(|focus| self.tables.resolve(focus));
     }
 
     /// Puts a block in the tables, with its doors as the host last set them and the movers that wait for it.
     pub(crate) fn publish(&mut self, block: BuiltBlock) {
+        framewalk_jobs::zone!("publish");
         let id = block.id();
         self.tables.insert_block(block);
         self.doors.restore(&mut self.tables, id);

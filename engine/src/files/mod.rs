@@ -15,7 +15,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod json;
+pub(crate) mod images;
+pub(crate) mod json;
 mod poses;
 mod values;
 mod world;
@@ -35,7 +36,7 @@ pub struct FileError {
 }
 
 impl FileError {
-    fn new(path: &Path, fault: impl fmt::Display) -> Self {
+    pub(crate) fn new(path: &Path, fault: impl fmt::Display) -> Self {
         Self { path: path.into(), fault: fault.to_string() }
     }
 
@@ -47,8 +48,14 @@ impl FileError {
 
 /// Something in a file that was passed over, and that its author may not have meant. It displays as a
 /// line that names the file and the item.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Warning(String);
+
+impl From<FileError> for Warning {
+    fn from(error: FileError) -> Self {
+        Self(error.to_string())
+    }
+}
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -58,7 +65,7 @@ impl fmt::Display for Warning {
 
 /// Gathers a file's warnings, so that a slip which a tool repeats in every item takes one line.
 #[derive(Default)]
-struct Warnings {
+pub(crate) struct Warnings {
     kinds: Vec<WarningKind>,
     /// How many were of kinds past [`Self::MAX_KINDS`].
     unlisted: usize,
@@ -73,7 +80,7 @@ struct WarningKind {
 impl Warnings {
     const MAX_KINDS: usize = 50;
 
-    fn add(&mut self, item: impl fmt::Display, fault: impl fmt::Display) {
+    pub(crate) fn add(&mut self, item: impl fmt::Display, fault: impl fmt::Display) {
         let fault = fault.to_string();
         if let Some(kind) = self.kinds.iter_mut().find(|kind| kind.fault == fault) {
             kind.repeats += 1;
@@ -84,7 +91,7 @@ impl Warnings {
         }
     }
 
-    fn into_list(self, path: &Path) -> Vec<Warning> {
+    pub(crate) fn into_list(self, path: &Path) -> Vec<Warning> {
         let listed = self.kinds.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
             0 => format!("{first_item}: {fault}"),
             _ => format!("{first_item}: {fault} (and {repeats} more like it)"),

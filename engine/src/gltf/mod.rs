@@ -1,11 +1,7 @@
 //! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one, and gives the limits.
 
-mod names;
-
-pub use names::Names;
-
 use crate::files::{NamedCamera, Warning};
-use crate::{BlockDesc, Invalid, Settings};
+use crate::{BlockDesc, Invalid, Names, Settings};
 
 /// What a glTF file holds. `read(path)` gives one.
 #[derive(Clone, Debug)]

@@ -1,5 +1,7 @@
 //! Drawing frames with wgpu, in the host's own render pass.
 
+use std::fmt;
+
 use framewalk_gpu::Submitter;
 pub use framewalk_gpu::{Coloring, DebugView, RenderError, RendererDesc, Submission};
 use framewalk_walk::Stage;
@@ -27,6 +29,12 @@ use crate::{Frame, ObjectId, World};
 /// # Ok(()) }
 /// ```
 pub struct Renderer(Submitter);
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Renderer").field("desc", self.desc()).finish_non_exhaustive()
+    }
+}
 
 impl Renderer {
     /// The features to open a device with: those of the adapter's that give merged submission and bindless
@@ -127,6 +135,12 @@ impl Renderer {
 ///
 /// It can be dropped as soon as it has been drawn: its memory is kept until the GPU is done with it.
 pub struct Prepared(framewalk_gpu::Prepared);
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared").field("gpu_calls", &self.gpu_calls()).finish_non_exhaustive()
+    }
+}
 
 impl Prepared {
     /// How many draw calls it makes, without the host's own.

@@ -51,6 +51,7 @@ impl Loader {
         let pool = TaskPoolBuilder::new()
             .num_threads(threads.max(1).into())
             .thread_name("framewalk stream".into())
+            .on_thread_spawn(framewalk_jobs::profile::name_thread)
             .build();
         Self {
             shared: Arc::new(Shared { source: Box::new(source), queue: Mutex::default(), answers: sender }),
@@ -132,6 +133,7 @@ impl Shared {
     }
 
     fn load(&self, id: BlockId) -> Result<Option<Box<BuiltBlock>>, SourceError> {
+        framewalk_jobs::zone!("load");
         let Some(desc) = self.source.load(id)? else { return Ok(None) };
         require!(
             desc.id == id,

@@ -36,7 +36,7 @@ pub(crate) struct Streaming {
     loader: Option<Loader>,
     settings: StreamSettings,
     region: Option<Region>,
-    /// Every block that has been asked for and not yet left behind, those that are empty or failed too.
+    /// Every block that has been wanted and not yet left behind: empty ones, failed ones and the host's too.
     entries: BTreeMap<BlockId, Entry>,
     /// Whether any entry may be ready or left behind. While none is, an update reads none.
     has_work: bool,
@@ -69,8 +69,10 @@ impl Streaming {
         }
         let slack = self.settings.hysteresis;
         self.entries.retain(|&block, entry| entry.published || region.keeps(block, slack));
-        for block in region.blocks().filter(|&block| !is_present(block)) {
-            if !self.entries.contains_key(&block) {
+        for block in region.blocks() {
+            if is_present(block) {
+                self.entries.entry(block).or_default();
+            } else if !self.entries.contains_key(&block) {
                 requests.push(self.request(block));
             }
         }
@@ -147,8 +149,8 @@ impl World {
         }
     }
 
-    /// Asks the source again for a streamed block near the focus: one that failed, or has changed. What is
-    /// present stays until the new one is ready, and if that fails.
+    /// Asks the source again for a streamed block near the focus: one that failed, has changed or was
+    /// [removed](Self::remove_block). What is present stays until the new one is ready, and if that fails.
     pub fn reload_block(&mut self, id: BlockId) {
         if self.streaming.entries.get(&id).is_some_and(|entry| entry.published || !self.has_block(id)) {
             let request = self.streaming.request(id);

@@ -173,6 +173,24 @@ fn the_hosts_own_blocks_are_neither_replaced_nor_released() {
 }
 
 #[test]
+fn a_block_that_the_host_takes_away_again_stays_away_until_it_is_reloaded() {
+    for inserted_first in [true, false] {
+        let mut world = streaming(meadows, |_| ());
+        if !inserted_first {
+            settle(&mut world, east_of_home(0));
+        }
+        world.insert_block(homestead(HOME, HOUSE).build().unwrap());
+        settle(&mut world, east_of_home(0));
+        world.remove_block(HOME);
+        settle(&mut world, east_of_home(1));
+        assert!(!world.has_block(HOME));
+        world.reload_block(HOME);
+        settle(&mut world, east_of_home(1));
+        assert_eq!((world.has_block(HOME), world.cells(HOME).count()), (true, 0));
+    }
+}
+
+#[test]
 fn a_dungeon_loads_no_landscape_and_a_house_does() {
     for (seen_outside, blocks) in [(false, 1), (true, 25)] {
         let source = move |id| {

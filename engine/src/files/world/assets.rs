@@ -1,21 +1,16 @@
 //! The materials, textures and meshes of a world file.
 
 use std::collections::HashMap;
-use std::error::Error;
 use std::path::{Path, PathBuf};
 
-use framewalk_walk::assets::MAX_TEXTURE_SIDE;
 use framewalk_walk::require;
 use glam::Vec3;
-use image::{DynamicImage, ImageDecoder, ImageReader};
 
 use super::each;
 use super::entries::{BlendName, LevelEntry, MaterialEntry, MeshEntry};
+use crate::files::images;
 use crate::files::values::Index;
 use crate::{Blend, Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture};
-
-/// The most texels in all of one file's textures: 2 GiB before mipmaps.
-const MAX_TEXELS: u64 = 1 << 29;
 
 /// What blocks refer to by index.
 pub struct Assets {
@@ -105,28 +100,9 @@ impl Textures<'_> {
         if let Some(texture) = self.decoded.get(&file) {
             return Ok(texture.clone());
         }
-        let texture = self.decode(&file).map_err(|fault| Invalid::new(item, fault))?;
+        let texture =
+            images::decode_file(&file, &mut self.texels).map_err(|fault| Invalid::new(item, fault))?;
         self.decoded.insert(file, texture.clone());
         Ok(texture)
-    }
-
-    fn decode(&mut self, file: &Path) -> Result<Texture, Box<dyn Error>> {
-        let unreadable = |error| format!("cannot be decoded ({error}); save it as a PNG or a JPEG");
-        let decoder = ImageReader::open(file)?.with_guessed_format()?.into_decoder().map_err(unreadable)?;
-        let (width, height) = decoder.dimensions();
-        if width.max(height) > MAX_TEXTURE_SIDE {
-            return Err(format!(
-                "is {width} by {height} texels; resize it to at most {MAX_TEXTURE_SIDE} a side"
-            )
-            .into());
-        }
-        self.texels += u64::from(width * height);
-        if self.texels > MAX_TEXELS {
-            return Err(
-                format!("takes the file's textures past {MAX_TEXELS} texels; make them smaller").into()
-            );
-        }
-        let image = DynamicImage::from_decoder(decoder).map_err(unreadable)?;
-        Ok(Texture::from_rgba(width, height, image.into_rgba8().into_raw())?)
     }
 }

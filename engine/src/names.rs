@@ -1,0 +1,85 @@
+//! What a level's author calls its parts.
+
+use std::collections::BTreeMap;
+
+use crate::{BlockId, CellId, ObjectId, PortalId, Subject};
+
+/// The names that a level's file gives its parts. Whatever has none goes by its id.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Names {
+    pub(crate) cells: BTreeMap<CellId, String>,
+    /// The two sides of an opening have the same name.
+    pub(crate) portals: BTreeMap<PortalId, String>,
+    pub(crate) buildings: BTreeMap<(BlockId, u32), String>,
+    pub(crate) objects: BTreeMap<ObjectId, String>,
+}
+
+impl Names {
+    /// `kitchen`, or `cell A9B40100`.
+    pub fn cell(&self, cell: CellId) -> String {
+        let kind = if cell.is_interior() { "cell" } else { "landcell" };
+        self.cells.get(&cell).map_or_else(|| format!("{kind} {cell}"), |name| printable(name))
+    }
+
+    /// `inn`, or `building A9B4:3`.
+    pub fn building(&self, block: BlockId, index: u32) -> String {
+        self.buildings
+            .get(&(block, index))
+            .map_or_else(|| format!("building {block}:{index}"), |name| printable(name))
+    }
+
+    /// `portal 2 of kitchen`.
+    pub fn portal(&self, portal: PortalId) -> String {
+        match portal {
+            PortalId::Cell { cell, index } => format!("portal {index} of {}", self.cell(cell)),
+            PortalId::Building { block, building, index } => {
+                format!("portal {index} of {}", self.building(block, building))
+            }
+        }
+    }
+
+    /// The name of the opening itself, if it has one.
+    pub fn opening(&self, portal: PortalId) -> Option<String> {
+        self.portals.get(&portal).map(|name| printable(name))
+    }
+
+    /// `table`, or `object A9B4:17`.
+    pub fn object(&self, object: ObjectId) -> String {
+        match (self.objects.get(&object), object) {
+            (Some(name), _) => printable(name),
+            (None, ObjectId::Static { block, index }) => format!("object {block}:{index}"),
+            (None, ObjectId::Mover(_)) => "a mover".into(),
+        }
+    }
+
+    /// The cells and objects that are called `name`. Letter case counts only where it tells two apart, and a
+    /// `-room` or `-prop` ending not at all.
+    pub fn find(&self, name: &str) -> Vec<Subject> {
+        let cells = self.cells.iter().map(|(&id, name)| (Subject::Cell(id), name));
+        let all = cells.chain(self.objects.iter().map(|(&id, name)| (Subject::Object(id), name)));
+        let bare = ["-room", "-prop"].into_iter().find_map(|ending| without_ending(name, ending));
+        let name = bare.as_deref().unwrap_or(name.trim());
+        let mut alike: Vec<_> = all.filter(|(_, own)| own.to_lowercase() == name.to_lowercase()).collect();
+        if alike.iter().any(|(_, own)| *own == name) {
+            alike.retain(|(_, own)| *own == name);
+        }
+        alike.into_iter().map(|(subject, _)| subject).collect()
+    }
+}
+
+/// A name on one line, with nothing that a terminal would obey.
+pub(crate) fn printable(name: &str) -> String {
+    name.replace(char::is_control, "\u{FFFD}")
+}
+
+/// If `name` has this ending, in any letter case and before any `.001` of Blender's: the rest of it.
+pub(crate) fn without_ending(name: &str, ending: &str) -> Option<String> {
+    let is_counter = |digits: &str| !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+    let (name, mut stem) = (name.trim(), name.trim());
+    while let Some((before, _)) = stem.rsplit_once('.').filter(|(_, digits)| is_counter(digits)) {
+        stem = before;
+    }
+    let (own, last) = stem.trim_end().split_at_checked(stem.trim_end().len().checked_sub(ending.len())?)?;
+    let own = if own.trim().is_empty() { last } else { own.trim_end() };
+    last.eq_ignore_ascii_case(ending).then(|| format!("{own}{}", &name[stem.len()..]))
+}
