@@ -2,6 +2,7 @@
 
 use wgpu::{Adapter, Features, Limits, TextureFormat};
 
+use crate::profile::TIMESTAMP_FEATURES;
 use crate::textures::{BINDLESS_FEATURES, BINDLESS_SAMPLERS, BINDLESS_TEXTURES};
 
 /// How commands become GPU calls. The pixels are the same either way.
@@ -89,10 +90,10 @@ impl RendererDesc {
     }
 }
 
-/// Those of an adapter's features that make the submitter faster. It needs none.
+/// Those of an adapter's features that make the submitter faster, and with `tracy` timestamps. It needs none.
 pub fn wanted_features(adapter: &Adapter) -> Features {
     let bindless = adapter.features().contains(BINDLESS_FEATURES);
-    (adapter.features() & Features::INDIRECT_FIRST_INSTANCE)
+    (adapter.features() & (Features::INDIRECT_FIRST_INSTANCE | TIMESTAMP_FEATURES))
         | if bindless { BINDLESS_FEATURES } else { Features::empty() }
 }
 

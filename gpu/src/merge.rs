@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use framewalk_jobs::zone;
 use framewalk_walk::{Command, Draw, DrawState, MaterialId, Op, PanelVertex, Stage};
 
 use crate::Submission;
@@ -108,6 +109,7 @@ pub struct Batches {
 impl Batches {
     /// Replaces what it holds with the batches of a frame.
     pub fn merge(&mut self, input: MergeInput) {
+        zone!("merge");
         self.runs.clear();
         self.args.clear();
         self.instances.clear();

@@ -1,6 +1,6 @@
 //! Drawing without a window: a headless device, and a target that can be read back.
 
-use wgpu::{Adapter, Device, Queue, RenderPass, Texture, TextureAspect, TextureUsages};
+use wgpu::{Adapter, Device, Queue, RenderPass, Texture, TextureAspect, TextureUsages, TextureView};
 
 use crate::error::caught;
 use crate::{RendererDesc, wanted_features, wanted_limits};
@@ -90,9 +90,9 @@ impl Headless {
 #[derive(Debug)]
 pub struct Target {
     gpu: Headless,
-    color: Texture,
-    multisampled: Option<Texture>,
-    depth: Texture,
+    color: TextureView,
+    multisampled: Option<TextureView>,
+    depth: TextureView,
     clear_depth: f32,
 }
 
@@ -119,6 +119,7 @@ impl Target {
                 view_formats: &[],
             };
             checked(&gpu.device, || gpu.device.create_texture(&desc))
+                .map(|texture| texture.create_view(&Default::default()))
         };
         let samples = desc.sample_count;
         Ok(Self {
@@ -132,25 +133,23 @@ impl Target {
 
     /// Its width and height in pixels.
     pub fn size(&self) -> [u32; 2] {
-        [self.color.width(), self.color.height()]
+        [self.color.texture().width(), self.color.texture().height()]
     }
 
     /// Records a pass that clears it and then runs `draw`.
     pub fn record(&self, clear: wgpu::Color, draw: impl FnOnce(&mut RenderPass)) -> wgpu::CommandBuffer {
-        let view = |texture: &Texture| texture.create_view(&Default::default());
-        let (color, multisampled, depth) =
-            (view(&self.color), self.multisampled.as_ref().map(view), view(&self.depth));
+        let Self { color, multisampled, depth, .. } = self;
         let store = wgpu::StoreOp::Store;
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: multisampled.as_ref().unwrap_or(&color),
+                view: multisampled.as_ref().unwrap_or(color),
                 depth_slice: None,
-                resolve_target: multisampled.as_ref().and(Some(&color)),
+                resolve_target: multisampled.as_ref().and(Some(color)),
                 ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store },
             })],
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: &depth,
+                view: depth,
                 depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(self.clear_depth), store }),
                 stencil_ops: None,
             }),
@@ -170,7 +169,7 @@ impl Target {
     /// # Errors
     /// If the device is lost or has no memory for the copy.
     pub fn read_rgba(&self) -> Result<Vec<u8>, OffscreenError> {
-        self.read(&self.color, TextureAspect::All)
+        self.read(self.color.texture(), TextureAspect::All)
     }
 
     /// Waits for what was submitted, and gives the depth of each pixel from the top row down.
@@ -178,10 +177,10 @@ impl Target {
     /// # Errors
     /// Unless its depth is `Depth32Float` with one sample a pixel.
     pub fn read_depth(&self) -> Result<Vec<f32>, OffscreenError> {
-        if self.depth.format() != wgpu::TextureFormat::Depth32Float || self.multisampled.is_some() {
+        if self.depth.texture().format() != wgpu::TextureFormat::Depth32Float || self.multisampled.is_some() {
             return Err(OffscreenError::Device("only single-sampled Depth32Float can be read".into()));
         }
-        let bytes = self.read(&self.depth, TextureAspect::DepthOnly)?;
+        let bytes = self.read(self.depth.texture(), TextureAspect::DepthOnly)?;
         Ok(bytes.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect())
     }
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use framewalk_jobs::zone;
 use framewalk_walk::tables::Identity;
 use framewalk_walk::{Pose, Stage};
 use glam::Mat4;
@@ -118,6 +119,7 @@ impl Slot {
         maker: &SlotMaker,
         contents: Contents,
     ) -> Result<(), RenderError> {
+        zone!("ring write");
         let Contents { uniforms, poses, batches } = contents;
         let indirect = self.steps.iter().any(|step| matches!(step, Step::MultiDraw(_)));
         let sections: [&[u8]; 5] = [
@@ -171,6 +173,7 @@ impl Prepared {
         pass: &mut RenderPass<'pass>,
         mut host: impl FnMut(&mut RenderPass<'pass>, &Turn),
     ) {
+        zone!("draw");
         let Slot { memory: Some(memory), world: Some(world), steps, turns } = &*self.lease.slot else {
             return;
         };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use framewalk_jobs::zone;
 use framewalk_walk::tables::PartFlags;
 use framewalk_walk::{Change, Feed, Material, MaterialId, Mesh, MeshId, Span, Tables, Vertex, Wrap};
 use glam::Vec3;
@@ -113,6 +114,7 @@ impl Residency {
 
     /// Uploads all that it lacks, and releases all that the world has dropped.
     pub fn catch_up(&mut self, device: &Device, queue: &Queue, tables: &Tables) -> Result<(), RenderError> {
+        zone!("upload");
         self.textures.start(device, queue)?;
         let mut feed = std::mem::take(&mut self.feed);
         let result = tables.changes(&mut feed, |change| self.apply(device, queue, tables, change));

@@ -1,5 +1,6 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
+use framewalk_jobs::{plot, zone};
 use framewalk_walk::{Draw, Lighting, Location, Recording, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3};
 use wgpu::{Device, Features, Queue};
@@ -82,6 +83,7 @@ impl Submitter {
         frame: &Recording,
         debug: &DebugView,
     ) -> Result<Prepared, RenderError> {
+        zone!("prepare");
         if frame.last_removal != tables.last_removal() && !frame.commands.is_empty() {
             return Err(RenderError::StaleFrame);
         }
@@ -128,11 +130,14 @@ impl Submitter {
             let contents = Contents { uniforms: &uniforms, poses: &frame.poses, batches: &self.batches };
             slot.write(device, queue, &self.slot_maker, contents)
         })?;
-        Ok(Prepared { lease, clear_color: self.clear_color(debug.coloring) })
+        let prepared = Prepared { lease, clear_color: self.clear_color(debug.coloring) };
+        plot!("GPU calls", prepared.gpu_calls());
+        Ok(prepared)
     }
 
     /// Takes the frame's light, and tells each instance with the sun off which point lights are its own.
     fn light(&mut self, tables: &Tables, frame: &Recording, coloring: Coloring) {
+        zone!("light");
         let has_lamps = |stage| Shading::of(stage, self.desc.flat) == Shading::Lamps;
         match self.batches.runs.iter().any(|run| matches!(*run, Run::Draws { stage, .. } if has_lamps(stage)))
         {

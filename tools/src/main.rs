@@ -1,5 +1,6 @@
 //! The `framewalk` command line. `docs/command-line.md` is its manual.
 
+mod bench;
 mod debug;
 mod framing;
 mod info;
@@ -16,7 +17,7 @@ use clap::{Parser, Subcommand};
 use crate::open::WalkOptions;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: bench::Heap = bench::Heap;
 
 /// A portal engine for worlds of terrain, buildings and dungeons.
 ///
@@ -40,6 +41,8 @@ enum Command {
     View(view::Args),
     /// Count what a world holds
     Info(info::Args),
+    /// Time the walk and the renderer beside their baselines
+    Bench(bench::Args),
 }
 
 fn main() -> ExitCode {
@@ -49,6 +52,7 @@ fn main() -> ExitCode {
         Some(Command::Render(args)) => render::run(&args, &walk),
         Some(Command::View(args)) => view::run(&args, &walk, view::connect()),
         Some(Command::Info(args)) => info::run(&args, &walk),
+        Some(Command::Bench(args)) => bench::run(&args, &walk),
         None => show_arwic(&walk),
     })
 }

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use framewalk::files::{self, NamedCamera};
-use framewalk::gltf::Names;
-use framewalk::{ForkPolicy, Frame, Invalid, Settings, World};
+use framewalk::{ForkPolicy, Frame, Invalid, Names, Settings, World};
 use framewalk_fixtures::scenes::{self, Scene};
 
 use crate::framing::framing_pose;

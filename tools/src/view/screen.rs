@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail};
 use egui_wgpu::ScreenDescriptor;
 use framewalk::wgpu::{self, CurrentSurfaceTexture, TextureFormat, TextureView};
 use framewalk::{Prepared, Renderer, RendererDesc};
+use framewalk_gpu::profile::ZonedQueue;
 use winit::window::Window;
 
 use super::state::State;
@@ -18,6 +19,7 @@ pub struct Screen {
     config: wgpu::SurfaceConfiguration,
     device: wgpu::Device,
     queue: wgpu::Queue,
+    zoned_queue: ZonedQueue,
     renderer: Renderer,
     overlay: egui_wgpu::Renderer,
     /// `None` while the surface has to be configured.
@@ -68,6 +70,7 @@ impl Screen {
             renderer: Renderer::new(&device, desc)?,
             overlay: egui_wgpu::Renderer::new(&device, config.format, egui_wgpu::RendererOptions::default()),
             adapter_name: adapter.get_info().name,
+            zoned_queue: ZonedQueue::new(&device, &queue),
             attachments: None,
             window,
             instance,
@@ -191,9 +194,10 @@ impl Screen {
         encoder.finish()
     }
 
-    pub fn present(&self, texture: wgpu::SurfaceTexture, passes: [wgpu::CommandBuffer; 2]) {
-        self.queue.submit(passes);
+    pub fn present(&self, texture: wgpu::SurfaceTexture, [world, overlay]: [wgpu::CommandBuffer; 2]) {
+        self.zoned_queue.submit([("world", world), ("overlay", overlay)]);
         self.window.pre_present_notify();
         self.queue.present(texture);
+        framewalk_jobs::profile::frame_mark();
     }
 }

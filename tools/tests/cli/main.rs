@@ -1,5 +1,6 @@
 //! The `framewalk` binary, run as a user runs it.
 
+mod bench;
 mod info;
 mod render;
 mod trace;

@@ -1,0 +1,60 @@
+//! The frame and each of its stages, on every built-in world. `docs/profiling.md` lists them.
+//!
+//! A bench is named `WORLD/STAGE`, and then by its threads or its variant. Where a stage has a camera, one
+//! iteration is a lap of the world's tour.
+
+mod changes;
+mod kernels;
+mod locality;
+mod rendering;
+mod subject;
+mod walks;
+
+use std::time::Duration;
+
+use criterion::measurement::WallTime;
+use criterion::{BenchmarkGroup, Criterion, SamplingMode};
+use framewalk::wgpu::InstanceFlags;
+use framewalk_fixtures::scenes;
+use framewalk_gpu::offscreen::Headless;
+
+use crate::subject::Subject;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+type Group<'a> = BenchmarkGroup<'a, WallTime>;
+
+fn main() {
+    // Two seconds a bench keeps a whole run under ten minutes, even with 64 cores.
+    let mut criterion = Criterion::default()
+        .warm_up_time(Duration::from_millis(400))
+        .measurement_time(Duration::from_millis(1500))
+        .sample_size(30)
+        .nresamples(10_000)
+        .without_plots()
+        .configure_from_args();
+    let gpu = Headless::open_with(InstanceFlags::empty())
+        .inspect_err(|error| eprintln!("frame, merge and ring_write are left out: {error}"))
+        .ok();
+    for name in scenes::NAMES {
+        bench_world(&mut criterion, name, gpu.as_ref());
+    }
+    criterion.final_summary();
+}
+
+fn bench_world(criterion: &mut Criterion, name: &str, gpu: Option<&Headless>) {
+    let mut subject = Subject::open(name);
+    let mut group = criterion.benchmark_group(name);
+    group.sampling_mode(SamplingMode::Flat);
+    walks::bench(&mut group, &mut subject);
+    kernels::bench(&mut group, &subject);
+    if let Some(gpu) = gpu {
+        rendering::bench(&mut group, &mut subject, gpu);
+        if name == "catacombs" {
+            locality::bench(&mut group, &subject, name, gpu);
+        }
+    }
+    changes::bench(&mut group, &mut subject);
+    group.finish();
+}

@@ -1,0 +1,91 @@
+//! `framewalk bench`: the walk and the renderer, side by side with their baselines.
+
+mod figures;
+mod heap;
+mod regroup;
+mod sampler;
+mod submission;
+mod walks;
+
+use std::io;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use framewalk::Frame;
+
+use self::figures::Figures;
+pub use self::heap::Heap;
+use self::sampler::Sampler;
+use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
+
+const MAX_SECONDS: f64 = 3600.0;
+/// The figures that the table shows for each pose. The JSON has them all.
+const POSE_COLUMNS: [&str; 9] = [
+    "commands",
+    "walk_us",
+    "serial_us",
+    "reference_us",
+    "gpu_calls",
+    "submit_us",
+    "direct_submit_us",
+    "frame_us",
+    "regrouped_frame_us",
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    world: WorldArg,
+    #[command(flatten)]
+    poses: PosesArg,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Time submission and whole frames too
+    #[arg(long)]
+    gpu: bool,
+    /// Sleep 16 ms before each frame that is timed
+    #[arg(long)]
+    cold: bool,
+    /// How long to sample the walks; with --gpu, submission and whole frames each take as long again
+    #[arg(long, value_name = "N", default_value = "2", value_parser = seconds)]
+    seconds: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.parse().ok().filter(|seconds| (0.0..=MAX_SECONDS).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| format!("give a number from 0 to {MAX_SECONDS}"))
+}
+
+pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
+    let (opened, heap) = heap::counted(|| args.world.open(options));
+    let opened = opened?;
+    let (world, poses) = (&opened.world, opened.poses(&args.poses)?);
+    ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
+    let mut frame = Frame::new();
+    let walked = poses.iter().map(|pose| walk_pose(world, pose, &mut frame).map(|()| frame.counters()));
+    let counters = walked.collect::<Result<Vec<_>>>()?;
+    let devices = args.gpu.then(submission::Devices::open).transpose()?;
+
+    let mut figures = Figures::default();
+    figures.add("threads", world.workers().threads());
+    figures.add("forked_poses", counters.iter().filter(|counters| counters.forked).count());
+    figures.add_medians("commands", counters.iter().map(|counters| counters.commands));
+    figures.add_medians("cells", counters.iter().map(|counters| counters.cells));
+    figures.add_medians("views", counters.iter().map(|counters| counters.views));
+    let census = world.census();
+    let objects = census.objects + census.movers + census.emitters;
+    figures.add("world_bytes", heap.bytes);
+    figures.add("bytes_per_object", heap.bytes.checked_div(objects.cast_signed()));
+
+    let cameras: Vec<_> = poses.iter().map(|pose| pose.camera).collect();
+    let sampler = Sampler { cameras: &cameras, duration: args.seconds, cold: args.cold, lead_in: true };
+    walks::measure(world, sampler, &mut figures)?;
+    devices.iter().try_for_each(|devices| submission::measure(devices, world, sampler, &mut figures))?;
+
+    let out = &mut io::stdout().lock();
+    match args.json {
+        true => Ok(figures.write_json(out, &poses)?),
+        false => Ok(figures.write_table(out, &poses, &POSE_COLUMNS)?),
+    }
+}

@@ -1,0 +1,160 @@
+//! Merged submission against direct, and whole frames against the regrouping renderer's.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use framewalk::wgpu::{CommandBuffer, InstanceFlags, PollType};
+use framewalk::{Camera, DebugView, RendererDesc, Submission, World};
+use framewalk_gpu::offscreen::{Headless, Target};
+use framewalk_gpu::profile::ZonedQueue;
+use framewalk_gpu::{Prepared, Submitter};
+use framewalk_jobs::zone;
+use framewalk_walk::{Recording, Walker};
+
+use super::figures::Figures;
+use super::regroup::Regrouper;
+use super::sampler::{Sampler, timed};
+use super::walks::steady_allocations;
+
+/// One adapter, opened without and with wgpu's validation of indirect draws.
+pub struct Devices {
+    plain: Headless,
+    validating: Headless,
+}
+
+impl Devices {
+    pub fn open() -> Result<Self> {
+        Ok(Self {
+            plain: Headless::open_with(InstanceFlags::empty())?,
+            validating: Headless::open_with(InstanceFlags::VALIDATION_INDIRECT_CALL)?,
+        })
+    }
+}
+
+pub fn measure(devices: &Devices, world: &World, sampler: Sampler, figures: &mut Figures) -> Result<()> {
+    const MERGED: usize = 0;
+    const DIRECT: usize = 1;
+    const VALIDATED: usize = 2;
+    const REGROUPED: usize = 3;
+    let mut rigs = [
+        Rig::new(&devices.plain, world, Submission::Merged, None)?,
+        Rig::new(&devices.plain, world, Submission::Direct, None)?,
+        Rig::new(&devices.validating, world, Submission::Merged, None)?,
+        Rig::new(&devices.plain, world, Submission::Merged, Some(Regrouper::default()))?,
+    ];
+    figures.add("adapter", devices.plain.adapter.get_info().name);
+    for (key, rig) in [("gpu_calls", MERGED), ("regrouped_gpu_calls", REGROUPED)] {
+        let calls = sampler.cameras.iter().map(|camera| Ok(rigs[rig].walk_and_prepare(camera)?.gpu_calls()));
+        figures.add_medians(key, calls.collect::<Result<Vec<_>>>()?);
+    }
+
+    let submissions =
+        [("submit_us", MERGED), ("direct_submit_us", DIRECT), ("validated_submit_us", VALIDATED)];
+    sampler.sample(&submissions, figures, |rig, camera| rigs[rig].time_submission(camera))?;
+    let to_the_ring = |camera: &Camera| rigs[MERGED].walk_and_prepare(camera).map(drop);
+    figures.add("prepared_allocations", steady_allocations(sampler.cameras, to_the_ring)?);
+
+    // A frame on a software driver is long, and leaves nothing in the caches for the next.
+    let frames = [("frame_us", MERGED), ("regrouped_frame_us", REGROUPED)];
+    Sampler { lead_in: false, ..sampler }.sample(&frames, figures, |rig, camera| rigs[rig].time_frame(camera))
+}
+
+/// One way from a camera to pixels.
+struct Rig<'a> {
+    gpu: &'a Headless,
+    world: &'a World,
+    walker: Walker,
+    recording: Recording,
+    regrouper: Option<Regrouper>,
+    submitter: Submitter,
+    target: Target,
+    queue: ZonedQueue,
+}
+
+impl<'a> Rig<'a> {
+    fn new(
+        gpu: &'a Headless,
+        world: &'a World,
+        submission: Submission,
+        regrouper: Option<Regrouper>,
+    ) -> Result<Self> {
+        let mut desc = RendererDesc::default();
+        desc.submission = submission;
+        let (submitter, target) = (Submitter::new(&gpu.device, desc)?, Target::new(gpu, [1, 1], &desc)?);
+        let (walker, recording) = Default::default();
+        Ok(Self {
+            gpu,
+            world,
+            walker,
+            recording,
+            regrouper,
+            submitter,
+            target,
+            queue: ZonedQueue::new(&gpu.device, &gpu.queue),
+        })
+    }
+
+    /// The CPU's time from `prepare` to `finish`. The commands are dropped, so no driver thread competes.
+    fn time_submission(&mut self, camera: &Camera) -> Result<Duration> {
+        self.fit_target(camera)?;
+        self.walk(camera)?;
+        let start = Instant::now();
+        let prepared = self.prepare()?;
+        let _commands = self.record(&prepared);
+        let time = start.elapsed();
+        self.complete([])?;
+        Ok(time)
+    }
+
+    /// The time from the walk's start until the GPU has finished.
+    fn time_frame(&mut self, camera: &Camera) -> Result<Duration> {
+        self.fit_target(camera)?;
+        timed(|| {
+            let prepared = self.walk_and_prepare(camera)?;
+            let name = if self.regrouper.is_some() { "regrouped frame" } else { "frame" };
+            self.complete([(name, self.record(&prepared))])
+        })
+    }
+
+    fn fit_target(&mut self, camera: &Camera) -> Result<()> {
+        if self.target.size() != camera.viewport {
+            self.target = Target::new(self.gpu, camera.viewport, self.submitter.desc())?;
+            // Its memory is first touched here, and not in a frame that is timed.
+            self.complete([("clear", self.target.record(Default::default(), |_| {}))])?;
+        }
+        Ok(())
+    }
+
+    fn walk_and_prepare(&mut self, camera: &Camera) -> Result<Prepared> {
+        self.walk(camera)?;
+        self.prepare()
+    }
+
+    fn walk(&mut self, camera: &Camera) -> Result<()> {
+        Ok(self.walker.walk(self.world.tables(), self.world.workers(), camera, &mut self.recording)?)
+    }
+
+    fn prepare(&mut self) -> Result<Prepared> {
+        self.regrouper.iter_mut().for_each(|regrouper| regrouper.regroup(&mut self.recording.commands));
+        let Headless { device, queue, .. } = self.gpu;
+        Ok(self.submitter.prepare(
+            device,
+            queue,
+            self.world.tables(),
+            &self.recording,
+            &DebugView::default(),
+        )?)
+    }
+
+    fn record(&self, prepared: &Prepared) -> CommandBuffer {
+        self.target.record(prepared.clear_color(), |pass| prepared.draw(pass, |_, _| {}))
+    }
+
+    /// Submits the commands, with any uploads that wait, and waits for the GPU.
+    fn complete<const N: usize>(&self, commands: [(&str, CommandBuffer); N]) -> Result<()> {
+        self.queue.submit(commands);
+        zone!("wait for the GPU");
+        self.gpu.device.poll(PollType::wait_indefinitely())?;
+        Ok(())
+    }
+}
