@@ -22,7 +22,8 @@ pub fn decode(image: &Image, palette: &[[u8; 4]]) -> Parsed<Texture> {
         return images::decode(
             ImageReader::with_format(Cursor::new(&image.pixels), ImageFormat::Jpeg),
             &mut 0,
-        );
+        )
+        .and_then(images::texture_of);
     }
     if width.max(height) > MAX_SIDE {
         return Err(format!("is {width} by {height} texels, past the limit of {MAX_SIDE} a side"));

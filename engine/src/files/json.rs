@@ -19,11 +19,26 @@ pub struct Format {
 }
 
 /// The text of a file that may be of this format.
-pub fn read_text(path: &Path, Format { name, opener, max_mib }: Format) -> Result<String, FileError> {
-    let bytes = read_at_most(path, max_mib << 20)
+pub fn read_text(path: &Path, format: Format) -> Result<String, FileError> {
+    text_of(path, &read_bytes(path, format.max_mib)?, format)
+}
+
+pub fn read_bytes(path: &Path, max_mib: u64) -> Result<Vec<u8>, FileError> {
+    read_at_most(path, max_mib << 20)
         .map_err(|error| FileError::new(path, format_args!("cannot be read: {error}")))?
-        .ok_or_else(|| FileError::new(path, format_args!("is over {max_mib} MiB; split it")))?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        .ok_or_else(|| FileError::new(path, format_args!("is over {max_mib} MiB; split it")))
+}
+
+/// `bytes`, which are from `path`, as text that may be of this format.
+pub fn text_of(
+    path: &Path,
+    bytes: &[u8],
+    Format { name, opener, max_mib }: Format,
+) -> Result<String, FileError> {
+    if bytes.len() as u64 > max_mib << 20 {
+        return Err(FileError::new(path, format_args!("has over {max_mib} MiB of JSON; split it")));
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let fault = match text.trim_start().chars().next() {
         _ if malformed => format!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
         Some(first) if first == opener => return Ok(text.into_owned()),

@@ -24,6 +24,8 @@ mod world;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+#[cfg(feature = "gltf")]
+pub(crate) use poses::fit_pose_name;
 pub use poses::{NamedCamera, PosesFile, read_poses, write_poses};
 pub use world::{WorldFile, read_world};
 

@@ -126,12 +126,22 @@ fn check_poses(poses: &[NamedCamera]) -> Result<(), Invalid> {
     Ok(())
 }
 
+fn leaves_its_line_or_folder(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}' | '/' | '\\' | ':')
+}
+
+/// The nearest that a pose's name can come to `name`, with room for a number after it.
+#[cfg(feature = "gltf")]
+pub fn fit_pose_name(name: &str) -> String {
+    let name =
+        name[..name.floor_char_boundary(MAX_NAME_BYTES / 2)].trim().replace(leaves_its_line_or_folder, "_");
+    if name.is_empty() { "camera".into() } else { name }
+}
+
 fn check_name(name: &str) -> Result<(), Invalid> {
     require!(!name.trim().is_empty(), "name", "is empty; give the pose one");
     require!(name.len() <= MAX_NAME_BYTES, "name", "has {} bytes; keep it to {MAX_NAME_BYTES}", name.len());
-    let leaves_its_line_or_folder =
-        |letter: &char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}' | '/' | '\\' | ':');
-    match name.chars().find(leaves_its_line_or_folder) {
+    match name.chars().find(|&letter| leaves_its_line_or_folder(letter)) {
         Some(letter) => Err(Invalid::new(
             "name",
             format_args!("{name:?} cannot name a picture or a trace section; take out the {letter:?}"),

@@ -1,16 +1,49 @@
-//! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one, and gives the limits.
+//! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one.
+//!
+//! ```no_run
+//! use framewalk::{Settings, World, gltf};
+//!
+//! let level = gltf::read("house.glb")?;
+//! let mut world = World::new(level.widen(Settings::default()));
+//! level.blocks.into_iter().for_each(|block| world.insert_block(block));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
-use crate::files::{NamedCamera, Warning};
-use crate::{BlockDesc, Invalid, Names, Settings};
+mod accessors;
+mod document;
+mod fixtures;
+mod interiors;
+mod level;
+mod looks;
+mod map;
+mod meshes;
+mod objects;
+mod openings;
+mod pane;
+mod sounding;
+mod surface;
 
-/// What a glTF file holds. `read(path)` gives one.
+use std::path::Path;
+
+use glam::{IVec2, Vec3};
+
+use self::document::Document;
+use self::level::Level;
+use self::map::Map;
+use self::meshes::Meshes;
+use crate::files::{FileError, NamedCamera, Warning, Warnings};
+use crate::{BlockDesc, BlockId, BuiltBlock, Invalid, Location, Names, Settings};
+
+/// Where a file's origin is put: in the middle of the map, and of a landcell. The file's (x, y, z) is
+/// (x, −z, y) from there, which are the coordinates that Blender shows.
+pub const ORIGIN: Location = Location::in_block(BlockId::new(0x7F, 0x7F), Vec3::new(108.0, 108.0, 0.0));
+
+/// What a glTF file holds.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct GltfFile {
-    /// Its blocks, each to be [built](BlockDesc::build) and inserted in this order.
-    pub blocks: Vec<BlockDesc>,
-    /// How many blocks each way must be drawn in full for all of it to show from anywhere over or beside it.
-    pub radius: u8,
+    /// Its blocks, ready for [`World::insert_block`](crate::World::insert_block).
+    pub blocks: Vec<BuiltBlock>,
     /// Its cameras.
     pub poses: Vec<NamedCamera>,
     /// What its author calls its parts.
@@ -23,11 +56,43 @@ pub struct GltfFile {
 }
 
 impl GltfFile {
-    /// `settings`, with both radii raised to [`radius`](Self::radius).
+    /// `settings`, with both radii raised so that the whole level shows from anywhere near it.
     #[must_use]
     pub fn widen(&self, mut settings: Settings) -> Settings {
-        settings.detail_radius = settings.detail_radius.max(self.radius);
-        settings.landscape_radius = settings.landscape_radius.max(self.radius);
+        let eyes = self.poses.iter().map(|pose| pose.camera.eye.block());
+        let squares = || self.blocks.iter().map(BuiltBlock::id).chain(eyes.clone()).map(BlockId::xy);
+        let spread = squares().reduce(IVec2::max).unwrap_or_default()
+            - squares().reduce(IVec2::min).unwrap_or_default();
+        // An object reaches up to two blocks beyond its own, and an eye stands back to see it all.
+        let radius = u8::try_from(2 * (spread.max_element() + 4)).unwrap_or(u8::MAX);
+        settings.detail_radius = settings.detail_radius.max(radius);
+        settings.landscape_radius = settings.landscape_radius.max(radius);
         settings
     }
+}
+
+/// Reads a `.gltf` or a `.glb`, with the buffers and images that it names, and builds its blocks.
+///
+/// # Errors
+/// If a file cannot be read, at the first item that is malformed or past a limit, and if it requires an
+/// extension that is not supported.
+pub fn read(path: impl AsRef<Path>) -> Result<GltfFile, FileError> {
+    let (path, mut warnings) = (path.as_ref(), Warnings::default());
+    let file = import(&Document::read(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    Ok(GltfFile { warnings: warnings.into_list(path), ..file })
+}
+
+fn import(document: &Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
+    let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
+    let mut level = Level::read(document, &mut meshes, warnings)?;
+    let openings = openings::find(&mut level, &mut faults, warnings)?;
+    interiors::lay_out(&mut level, &openings, &mut map, &mut faults)?;
+    objects::lay_out(&level.objects, &mut meshes, &mut map)?;
+    if map.blocks.is_empty() {
+        warnings.add("the scene", "has nothing to draw");
+    }
+    fixtures::add_lamps(document, &level.fixtures, &mut map)?;
+    let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
+    let poses = fixtures::poses(document, &level.fixtures, &blocks, warnings)?;
+    Ok(GltfFile { blocks, poses, names: map.names, faults, warnings: Vec::new() })
 }

@@ -11,7 +11,7 @@ pub use geometry::{Face, Polygon, PortalFork, Tree, Vertex};
 pub use land::{BlockInfo, Building, CellPortal, EnvCell, Ground, Placed, PortalFlags};
 pub use looks::{Image, Palette, Surface, SurfaceTexture};
 pub use models::{CellStruct, Degrades, Environment, GfxObj, Setup};
-pub use reader::{Damage, Parsed, Reader};
+pub use reader::{Parsed, Reader};
 pub use region::{REGION_ID, Region, Scene, SceneObject};
 
 pub trait Record: Sized {
