@@ -4,19 +4,28 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 
-use crate::open::{WalkOptions, WorldArg};
+use crate::open::{At, PosesArg, WalkOptions, WorldArg};
+use crate::report::say;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     world: WorldArg,
+    /// In a DAT folder, count only what is round this place
+    #[arg(long, value_name = "PLACE")]
+    at: Option<At>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let census = args.world.open(options)?.world.census();
+    let mut opened = args.world.open(options)?;
+    if args.at.is_some() || !opened.load_all()? {
+        let near = opened.poses(&PosesArg { file: None, at: args.at })?[0].camera.eye.block();
+        opened.folder.iter().for_each(|_| say(format_args!("These are the counts round block {near}.")));
+    }
+    let census = opened.world.census();
     let counts = [
         ("blocks", census.blocks),
         ("buildings", census.buildings),

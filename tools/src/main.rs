@@ -1,12 +1,13 @@
 //! The `framewalk` command line. `docs/command-line.md` is its manual.
 
 mod bench;
+mod convert;
 mod debug;
-mod framing;
 mod info;
 mod open;
 mod render;
 mod report;
+mod start;
 mod trace;
 mod view;
 
@@ -43,6 +44,8 @@ enum Command {
     Info(info::Args),
     /// Time the walk and the renderer beside their baselines
     Bench(bench::Args),
+    /// Write any world as a world file
+    Convert(convert::Args),
 }
 
 fn main() -> ExitCode {
@@ -53,6 +56,7 @@ fn main() -> ExitCode {
         Some(Command::View(args)) => view::run(&args, &walk, view::connect()),
         Some(Command::Info(args)) => info::run(&args, &walk),
         Some(Command::Bench(args)) => bench::run(&args, &walk),
+        Some(Command::Convert(args)) => convert::run(&args, &walk),
         None => show_arwic(&walk),
     })
 }

@@ -63,7 +63,7 @@ enum Samples {
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let opened = args.world.open(options)?;
+    let mut opened = args.world.open(options)?;
     let poses = opened.poses(&args.poses)?;
     let mut studio = Studio::new(args)?;
     std::fs::create_dir_all(&args.out)
@@ -73,6 +73,7 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
         .with_finish(ProgressFinish::AndClear);
     for pose in &poses {
         progress.set_message(pose.name.clone());
+        progress.suspend(|| opened.approach(pose))?;
         progress.suspend(|| walk_pose(&opened.world, pose, &mut studio.frame))?;
         let (picture, gpu_calls) =
             studio.draw(&opened.world, pose).with_context(|| format!("pose {:?}", pose.name))?;

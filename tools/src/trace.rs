@@ -20,11 +20,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let opened = args.world.open(options)?;
+    let mut opened = args.world.open(options)?;
     let mut frame = Frame::new();
     frame.set_tracing(!args.commands);
     let mut out = BufWriter::new(io::stdout().lock());
     for pose in opened.poses(&args.poses)? {
+        opened.approach(&pose)?;
         walk_pose(&opened.world, &pose, &mut frame)?;
         writeln!(out, "POSE {}", pose.name)?;
         if args.commands {

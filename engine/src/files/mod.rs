@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 #[cfg(feature = "gltf")]
 pub(crate) use poses::fit_pose_name;
 pub use poses::{NamedCamera, PosesFile, read_poses, write_poses};
-pub use world::{WorldFile, read_world};
+pub use world::{WorldFile, read_world, write_world};
 
 /// A file that cannot be read or written. The message names the file, the item, the fault and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -3,12 +3,13 @@
 use std::fmt;
 
 use glam::Vec3;
+use serde::{Serialize, Serializer};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
 
 use crate::{BlockId, CellId};
 
 /// A whole number from `MIN` to `MAX`, written as `60` or as `60.0`.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct Whole<const MIN: i64, const MAX: i64>(pub i64);
 
 /// A place in a list.
@@ -25,7 +26,7 @@ impl<'de, const MIN: i64, const MAX: i64> Deserialize<'de> for Whole<MIN, MAX> {
 }
 
 /// A number that is finite in 32 bits.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize)]
 pub struct Real(pub f32);
 
 impl<'de> Deserialize<'de> for Real {
@@ -66,6 +67,10 @@ impl<T> Visitor<'_> for NumberVisitor<T> {
 pub struct Numbers<const N: usize, T = Real>(pub [T; N]);
 
 impl<const N: usize> Numbers<N> {
+    pub fn of(numbers: [f32; N]) -> Self {
+        Self(numbers.map(Real))
+    }
+
     pub fn to_array(self) -> [f32; N] {
         self.0.map(|real| real.0)
     }
@@ -74,6 +79,18 @@ impl<const N: usize> Numbers<N> {
 impl From<Numbers<3>> for Vec3 {
     fn from(numbers: Numbers<3>) -> Self {
         numbers.to_array().into()
+    }
+}
+
+impl From<Vec3> for Numbers<3> {
+    fn from(point: Vec3) -> Self {
+        Self::of(point.into())
+    }
+}
+
+impl<const N: usize, T: Serialize> Serialize for Numbers<N, T> {
+    fn serialize<S: Serializer>(&self, json: S) -> Result<S::Ok, S::Error> {
+        json.collect_seq(&self.0)
     }
 }
 
@@ -103,11 +120,20 @@ impl<'de, const N: usize, T: Deserialize<'de>> Visitor<'de> for Numbers<N, T> {
 }
 
 /// An id of four digits, which is a block or a cell's number in its block, or of eight, which is both.
-#[derive(Clone, Copy, serde::Deserialize)]
-#[serde(try_from = "String")]
+#[derive(Clone, Copy, serde::Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
 pub enum Id {
     Short(u16),
     Full(CellId),
+}
+
+impl From<Id> for String {
+    fn from(id: Id) -> Self {
+        match id {
+            Id::Short(number) => format!("{number:04X}"),
+            Id::Full(cell) => cell.to_string(),
+        }
+    }
 }
 
 impl TryFrom<String> for Id {

@@ -58,9 +58,14 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let (opened, heap) = heap::counted(|| args.world.open(options));
-    let opened = opened?;
-    let (world, poses) = (&opened.world, opened.poses(&args.poses)?);
+    let (opened, heap) = heap::counted(|| {
+        let mut opened = args.world.open(options)?;
+        opened.keep_all_blocks();
+        let poses = opened.poses(&args.poses)?;
+        poses.iter().try_for_each(|pose| opened.approach(pose))?;
+        anyhow::Ok((opened.world, poses))
+    });
+    let (world, poses) = &opened?;
     ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
     let mut frame = Frame::new();
     let walked = poses.iter().map(|pose| walk_pose(world, pose, &mut frame).map(|()| frame.counters()));
@@ -85,7 +90,7 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
 
     let out = &mut io::stdout().lock();
     match args.json {
-        true => Ok(figures.write_json(out, &poses)?),
-        false => Ok(figures.write_table(out, &poses, &POSE_COLUMNS)?),
+        true => Ok(figures.write_json(out, poses)?),
+        false => Ok(figures.write_table(out, poses, &POSE_COLUMNS)?),
     }
 }

@@ -6,7 +6,7 @@ use framewalk::{Camera, ChaseCamera, ChaseMode, Control, Model, MoverId, Place, 
 use framewalk_fixtures::scenes::stride;
 
 use super::body::Body;
-use super::flight::heading_of;
+use crate::start::heading_of;
 use super::keys::Steering;
 
 /// Metres a second: walking, and running.
@@ -25,7 +25,7 @@ pub struct Character {
     walked: f32,
     chase: ChaseCamera,
     /// Where it goes back to, when told to or when it falls out of the world.
-    start: Place,
+    pub start: Place,
 }
 
 impl Character {

@@ -4,7 +4,7 @@ use anyhow::Result;
 use framewalk::{Location, PortalId, World};
 use framewalk_fixtures::scenes::{Door, Scene};
 
-use super::start::middle_of;
+use crate::start::middle_of;
 
 /// From the user to the middle of a door, in metres.
 const REACH: f32 = 3.0;

@@ -4,6 +4,7 @@ use framewalk::glam::{Quat, Vec2, Vec3};
 use framewalk::{BlockId, Camera, Location, World};
 
 use super::keys::Steering;
+use crate::start::heading_of;
 
 /// Metres a second: at ease, and hurried.
 const SPEED: [f32; 2] = [6.0, 40.0];
@@ -18,11 +19,6 @@ pub struct Flight {
     pub camera: Camera,
     /// The block of the room that it was last in. A dungeon may reach far beyond its block's square.
     home: BlockId,
-}
-
-/// The radians about +Z, counter-clockwise from north, of a direction.
-pub fn heading_of(direction: Vec3) -> f32 {
-    (-direction.x).atan2(direction.y)
 }
 
 impl Flight {

@@ -8,7 +8,6 @@ mod keys;
 mod map;
 mod overlay;
 mod screen;
-mod start;
 mod state;
 mod times;
 
@@ -50,9 +49,10 @@ pub fn connect() -> Result<EventLoop<()>> {
 }
 
 pub fn run(args: &Args, options: &WalkOptions, display: Result<EventLoop<()>>) -> Result<()> {
-    let opened = args.world.open(options)?;
+    let mut opened = args.world.open(options)?;
     let poses = opened.poses(&args.poses)?;
     ensure!(!poses.is_empty(), "there is no pose to start at; add one, or leave out --poses");
+    opened.approach(&poses[0])?;
     let mut state = State::new(opened, poses)?;
     if args.poses.file.is_some() {
         state.act(Action::NextPose)?;

@@ -7,16 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use framewalk::files::{self, NamedCamera};
 use framewalk::glam::Vec3;
-use framewalk::{Camera, Frame, Location, Place, World};
+use framewalk::{Camera, Frame, Location, World};
 use framewalk_fixtures::scenes::{self, Scene};
 
 use super::character::Character;
 use super::doors::NearDoor;
 use super::flight::Flight;
 use super::keys::{Action, Steering};
-use super::start::{find_start, landing};
 use crate::debug::{DebugName, DebugViews, Line};
-use crate::open::Opened;
+use crate::open::{Folder, Opened};
+use crate::start::{find_start, landing};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 /// From the feet to the hand that opens a door, in metres.
@@ -25,6 +25,7 @@ const HAND_HEIGHT: f32 = 1.1;
 pub struct State {
     pub world: World,
     scene: Option<Scene>,
+    folder: Option<Folder>,
     /// The time of the scene's routes.
     seconds: f32,
     poses: Vec<NamedCamera>,
@@ -48,11 +49,9 @@ pub struct State {
 
 impl State {
     /// It starts on foot if there is somewhere to stand, else at the first of `poses`, of which there is one at least.
-    pub fn new(Opened { mut world, scene, .. }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
-        let (model, start) = match &scene {
-            Some(scene) => (scene.player.clone(), Some(Place::new(scene.start, scene.start_rotation))),
-            None => (scenes::person(), find_start(&world)),
-        };
+    pub fn new(Opened { mut world, scene, folder, start, .. }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
+        let model = scene.as_ref().map_or_else(scenes::person, |scene| scene.player.clone());
+        let start = start.or_else(|| find_start(&world));
         let character = start.map(|start| Character::spawn(&mut world, model, start)).transpose()?;
         let camera = poses[0].camera;
         let mut frame = Frame::new();
@@ -60,6 +59,7 @@ impl State {
         Ok(Self {
             world,
             scene,
+            folder,
             seconds: 0.0,
             poses,
             next_pose: 0,
@@ -113,7 +113,10 @@ impl State {
         let seconds = if self.debug.drawn.command_limit.is_some() { 0.0 } else { seconds };
         self.seconds += seconds;
         self.scene.iter().for_each(|scene| scene.set_time(&mut self.world, self.seconds));
-        Ok(self.world.update(focus, seconds, &[&self.frame])?)
+        let focus = focus.or(self.folder.as_ref().map(|_| self.culling_camera().eye));
+        self.world.update(focus, seconds, &[&self.frame])?;
+        self.folder.iter().for_each(|folder| folder.report(&self.world));
+        Ok(())
     }
 
     pub fn walk(&mut self) -> Result<()> {
@@ -137,7 +140,7 @@ impl State {
             Action::FlyOrWalk => self.flight = Some(Flight::new(self.camera)),
             Action::FirstPerson => self.character.iter_mut().for_each(Character::toggle_first_person),
             Action::NextPose => self.fly_to_next_pose(),
-            Action::Restart => self.restart(),
+            Action::Restart => self.restart()?,
             Action::SavePose => self.save_pose(),
             Action::ToggleOverlay => self.shows_overlay ^= true,
             Action::ToggleDebug(name) => self.debug.set(name, !self.debug.is_on(name)),
@@ -175,9 +178,13 @@ impl State {
         }
     }
 
-    fn restart(&mut self) {
+    fn restart(&mut self) -> Result<()> {
+        if let Some((folder, character)) = self.folder.as_ref().zip(self.character.as_ref()) {
+            folder.load_round(&mut self.world, character.start.location)?;
+        }
         self.character.iter_mut().for_each(|character| character.restart(&self.world));
         self.flight = self.character.is_none().then(|| Flight::new(self.poses[0].camera));
+        Ok(())
     }
 
     fn fly_to_next_pose(&mut self) {
@@ -232,7 +239,8 @@ mod tests {
         let (block, middle) = (door.portal.block(), door.position.point());
         let opening = world.portals(block).find(|portal| portal.id == door.portal).unwrap();
         let inward = framewalk::Plane::of_polygon(opening.polygon).unwrap().normal;
-        let mut state = State::new(Opened { world, scene: Some(scene), ..Opened::default() }, tour).unwrap();
+        let start = Some(framewalk::Place::new(scene.start, scene.start_rotation));
+        let mut state = State::new(Opened { world, scene: Some(scene), start, ..Opened::default() }, tour).unwrap();
         let outside = Location::outdoors(block, middle - inward * 2.0);
         state.camera = Camera::new(outside, inward, [640, 360]);
         state.land();

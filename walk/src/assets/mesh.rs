@@ -167,6 +167,12 @@ pub(crate) struct Geometry {
     pub sphere: Sphere,
     pub sort_center: Vec3,
     pub host: Option<HostMesh>,
+    /// The positions that no triangle has, and that the box and the sphere still hold.
+    pub unused: Vec<Vec3>,
+}
+
+pub(super) fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
+    (b - a).cross(c - a).normalize_or(Vec3::Z)
 }
 
 impl Geometry {
@@ -177,8 +183,7 @@ impl Geometry {
         for &facing in faces {
             for &[a, b, c] in subset.indices.as_chunks::<3>().0 {
                 let corners = if facing > 0.0 { [a, b, c] } else { [a, c, b] }.map(|corner| corner as usize);
-                let [a, b, c] = corners.map(|corner| desc.positions[corner]);
-                let flat = (b - a).cross(c - a).normalize_or(Vec3::Z);
+                let flat = flat_normal(corners.map(|corner| desc.positions[corner]));
                 for corner in corners {
                     let normal =
                         desc.normals.get(corner).map_or(flat, |&normal| (normal * facing).normalize_or(flat));
@@ -216,7 +221,7 @@ pub(super) struct Ladder {
 /// copy however many parts use it.
 #[derive(Clone)]
 pub struct Mesh {
-    geometry: Arc<Geometry>,
+    pub(super) geometry: Arc<Geometry>,
     pub(super) ladder: Option<Arc<Ladder>>,
 }
 
@@ -238,6 +243,7 @@ impl Mesh {
         for subset in desc.subsets.iter().filter(|subset| !subset.indices.is_empty()) {
             geometry.push_subset(desc, subset, &mut made);
         }
+        geometry.unused = desc.positions.iter().zip(made).filter(|(_, made)| made.is_none()).map(|(&at, _)| at).collect();
         Ok(Self::of_geometry(geometry))
     }
 
@@ -255,6 +261,7 @@ impl Mesh {
             bounds: Aabb::around(corners),
             sphere: Sphere::around(corners.into_iter()),
             host: Some(host),
+            unused: corners.into(),
             ..Geometry::default()
         }))
     }
@@ -337,12 +344,18 @@ impl Mesh {
 
     /// Its triangles as they were described, without the backs of two-sided ones, each with its material.
     pub fn triangles(&self) -> impl Iterator<Item = ([Vec3; 3], &Material)> + Clone {
-        self.subsets().iter().flat_map(move |subset| {
+        self.fronts().flat_map(move |(indices, material)| {
+            let position = move |index: u32| self.vertices()[index as usize].position;
+            indices.as_chunks::<3>().0.iter().map(move |corners| (corners.map(position), material))
+        })
+    }
+
+    /// Each subset's indices without the backs of two-sided triangles, and its material.
+    pub(super) fn fronts(&self) -> impl Iterator<Item = (&[u32], &Material)> + Clone {
+        self.subsets().iter().map(move |subset| {
             let material = &self.materials()[usize::from(subset.layers[0])];
             let indices = &self.indices()[subset.indices.start as usize..subset.indices.end as usize];
-            let fronts = &indices[..indices.len() / if material.two_sided { 2 } else { 1 }];
-            let position = move |index: u32| self.vertices()[index as usize].position;
-            fronts.as_chunks::<3>().0.iter().map(move |corners| (corners.map(position), material))
+            (&indices[..indices.len() / if material.two_sided { 2 } else { 1 }], material)
         })
     }
 

@@ -1,6 +1,7 @@
 //! Textures, materials and meshes: immutable values that any thread can make and any block can share,
 //! and the table that gives them dense ids while a world uses them.
 
+mod describe;
 mod ladder;
 mod material;
 mod mesh;

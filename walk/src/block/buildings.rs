@@ -118,7 +118,7 @@ impl Building {
 }
 
 /// The tree in which each node is the plane of the lowest-numbered portal on its side of its parent.
-fn default_tree(portals: &Portals, rows: Span) -> PortalTree {
+pub(super) fn default_tree(portals: &Portals, rows: Span) -> PortalTree {
     let polygon = |number: u16| portals.local_polygon(PortalIndex(rows.start + u32::from(number)));
     let mut members: Vec<Vec<u16>> = vec![(0..rows.len() as u16).collect()];
     let mut tree = PortalTree::new();

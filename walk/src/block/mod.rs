@@ -4,6 +4,7 @@ mod build;
 mod buildings;
 mod cells;
 mod desc;
+mod describe;
 mod grid;
 mod model;
 mod portals;

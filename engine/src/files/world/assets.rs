@@ -7,10 +7,10 @@ use framewalk_walk::require;
 use glam::Vec3;
 
 use super::each;
-use super::entries::{BlendName, LevelEntry, MaterialEntry, MeshEntry};
+use super::entries::{BILLBOARDS, BLENDS, BlendName, LevelEntry, MaterialEntry, MeshEntry, WRAPS, meaning_of};
 use crate::files::images;
 use crate::files::values::Index;
-use crate::{Blend, Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture};
+use crate::{Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture};
 
 /// What blocks refer to by index.
 pub struct Assets {
@@ -46,6 +46,7 @@ impl Assets {
         desc.positions = entry.positions.iter().map(|&position| position.into()).collect();
         desc.normals = entry.normals.iter().flatten().map(|&normal| normal.into()).collect();
         desc.uvs = entry.uvs.iter().flatten().map(|uv| uv.to_array().into()).collect();
+        desc.colors = entry.colors.iter().flatten().map(|color| color.0).collect();
         desc.sort_center = entry.sort_center.map_or(Vec3::ZERO, Vec3::from);
         desc.subsets = each("subset", &entry.subsets, |subset| {
             let indices = subset.indices.iter().map(|index| index.0 as u32).collect();
@@ -56,7 +57,8 @@ impl Assets {
 
     fn level(&self, entry: &LevelEntry) -> Result<Level, Invalid> {
         let mesh = entry.mesh.map(|index| self.mesh(index)).transpose()?;
-        Ok(Level::new(mesh, [entry.min.0, entry.ideal.0, entry.max.0]))
+        let billboard = entry.billboard.map(|name| meaning_of(&BILLBOARDS, name)).unwrap_or_default();
+        Ok(Level::new(mesh, [entry.min.0, entry.ideal.0, entry.max.0]).with_billboard(billboard))
     }
 }
 
@@ -71,12 +73,12 @@ fn material(entry: &MaterialEntry, textures: &mut Textures<'_>) -> Result<Materi
     desc.color = entry.color.0;
     desc.texture = entry.texture.as_deref().map(|name| textures.get(name)).transpose()?;
     desc.two_sided = entry.two_sided.unwrap_or(false);
-    match entry.blend.unwrap_or(BlendName::Opaque) {
-        BlendName::Opaque => {}
-        BlendName::Clip => desc.clip = Some(MaterialDesc::CLIP_THRESHOLD),
-        BlendName::Alpha => desc.blend = Blend::Alpha,
-        BlendName::Additive => desc.blend = Blend::Additive,
-    }
+    desc.blend = entry.blend.map(|name| meaning_of(&BLENDS, name)).unwrap_or_default();
+    let default_clip = (entry.blend == Some(BlendName::Clip)).then_some(MaterialDesc::CLIP_THRESHOLD);
+    desc.clip = entry.clip.map(|least| least.0 as u8).or(default_clip);
+    desc.wrap = entry.wrap.map(|names| names.map(|name| meaning_of(&WRAPS, name))).unwrap_or_default();
+    desc.translucent = entry.translucent.unwrap_or(false);
+    desc.luminosity = entry.luminosity.unwrap_or_default().0 as u8;
     Ok(Material::new(desc))
 }
 

@@ -3,6 +3,8 @@
 mod assets;
 mod blocks;
 mod entries;
+mod words;
+mod write;
 
 use std::collections::HashSet;
 use std::fmt::Display;
@@ -12,8 +14,9 @@ use framewalk_walk::require;
 
 use self::assets::Assets;
 use self::entries::{Header, WorldEntry};
+pub use self::write::write_world;
 use super::{FileError, Warning, Warnings, json};
-use crate::{BuiltBlock, Invalid};
+use crate::{BuiltBlock, Invalid, Names, Settings};
 
 const FORMAT: json::Format = json::Format { name: "world", opener: '{', max_mib: 512 };
 const VERSION: i64 = 1;
@@ -26,6 +29,20 @@ pub struct WorldFile {
     pub blocks: Vec<BuiltBlock>,
     /// What was passed over.
     pub warnings: Vec<Warning>,
+    /// What it calls its parts.
+    pub names: Names,
+    landscape_radius: u8,
+    detail_radius: u8,
+}
+
+impl WorldFile {
+    /// `settings`, with each radius raised to what the file asks for, if it does.
+    #[must_use]
+    pub fn widen(&self, mut settings: Settings) -> Settings {
+        settings.landscape_radius = settings.landscape_radius.max(self.landscape_radius);
+        settings.detail_radius = settings.detail_radius.max(self.detail_radius);
+        settings
+    }
 }
 
 /// Reads a `NAME.world.json` and the textures that it names, and builds its blocks.
@@ -37,8 +54,11 @@ pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
     let mut warnings = Warnings::default();
     let entry = parse(path, &mut warnings)?;
     let folder = path.parent().unwrap_or(path);
-    let blocks = build(entry, folder, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
-    Ok(WorldFile { blocks, warnings: warnings.into_list(path) })
+    let mut names = Names::default();
+    let blocks = build(&entry, folder, &mut names, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    let [landscape_radius, detail_radius] =
+        [entry.landscape_radius, entry.detail_radius].map(|radius| radius.unwrap_or_default().0 as u8);
+    Ok(WorldFile { blocks, warnings: warnings.into_list(path), names, landscape_radius, detail_radius })
 }
 
 fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> {
@@ -52,14 +72,19 @@ fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> 
     json::parse(path, &text, warnings)
 }
 
-fn build(entry: WorldEntry, folder: &Path, warnings: &mut Warnings) -> Result<Vec<BuiltBlock>, Invalid> {
+fn build(entry: &WorldEntry, folder: &Path, names: &mut Names, warnings: &mut Warnings) -> Result<Vec<BuiltBlock>, Invalid> {
     let mut ids = HashSet::new();
     for block in &entry.blocks {
         let item = format_args!("block {}", block.id.0);
         require!(ids.insert(block.id.0), item, "is described twice; merge the two, or give one another id");
     }
     let assets = Assets::load(&entry.materials, &entry.meshes, folder)?;
-    entry.blocks.iter().map(|block| blocks::describe(block, &assets, warnings)?.build()).collect()
+    let blocks = entry.blocks.iter().map(|entry| {
+        let block = blocks::describe(entry, &assets, warnings)?;
+        blocks::take_names(entry, &block, names);
+        block.build()
+    });
+    blocks.collect()
 }
 
 /// Converts each entry, naming one that fails by `kind` and its index.

@@ -3,14 +3,17 @@
 use framewalk::glam::{Quat, Vec3, vec3};
 use framewalk::{BLOCK_SIZE, BlockId, CellInfo, Location, Place, Plane, PortalId, PortalInfo, World};
 
-use super::flight::heading_of;
-
 /// How far before a building's opening the character starts, in metres.
 const DOORSTEP: f32 = 6.0;
 /// Each try searches the block, so one of many rooms without floors is soon given up.
 const ROOMS_TRIED: usize = 64;
 /// Above any ground, in metres.
-const SKY: f32 = 20_000.0;
+pub const SKY: f32 = 20_000.0;
+
+/// The radians about +Z, counter-clockwise from north, of a direction.
+pub fn heading_of(direction: Vec3) -> f32 {
+    (-direction.x).atan2(direction.y)
+}
 
 /// The floor under a point, facing along `forward`.
 pub fn landing(world: &World, above: Location, forward: Vec3) -> Option<Place> {
@@ -18,16 +21,19 @@ pub fn landing(world: &World, above: Location, forward: Vec3) -> Option<Place> {
     Some(Place::new(floor.location, Quat::from_rotation_z(heading_of(forward))))
 }
 
-/// A place in the block with the most rooms: before a building, else in a large room, else on the ground.
+/// A place in the block with the most rooms.
 pub fn find_start(world: &World) -> Option<Place> {
     let mut blocks: Vec<_> = world.blocks().collect();
     blocks.sort_by_cached_key(|&block| (std::cmp::Reverse(world.cells(block).count()), block));
-    blocks.into_iter().find_map(|block| {
-        let middle = Location::outdoors(block, vec3(BLOCK_SIZE / 2.0, BLOCK_SIZE / 2.0, SKY));
-        (world.portals(block).find_map(|portal| before_building(world, block, portal)))
-            .or_else(|| largest_rooms(world, block).find_map(|cell| in_room(world, cell)))
-            .or_else(|| landing(world, middle, Vec3::Y))
-    })
+    blocks.into_iter().find_map(|block| start_in(world, block))
+}
+
+/// A place before one of a block's buildings, else in a large room, else on the ground.
+pub fn start_in(world: &World, block: BlockId) -> Option<Place> {
+    let middle = Location::outdoors(block, vec3(BLOCK_SIZE / 2.0, BLOCK_SIZE / 2.0, SKY));
+    (world.portals(block).find_map(|portal| before_building(world, block, portal)))
+        .or_else(|| largest_rooms(world, block).find_map(|cell| in_room(world, cell)))
+        .or_else(|| landing(world, middle, Vec3::Y))
 }
 
 fn before_building(world: &World, block: BlockId, portal: PortalInfo<'_>) -> Option<Place> {
@@ -48,7 +54,7 @@ fn largest_rooms(world: &World, block: BlockId) -> impl Iterator<Item = CellInfo
 }
 
 /// In the middle of a room, facing its first portal.
-fn in_room(world: &World, cell: CellInfo) -> Option<Place> {
+pub fn in_room(world: &World, cell: CellInfo) -> Option<Place> {
     let middle = Location::in_cell(cell.id, cell.transform.apply(cell.bounds.center()));
     let is_its_own = |id| matches!(id, PortalId::Cell { cell: owner, .. } if owner == cell.id);
     let door = world.portals(cell.id.block()).find(|portal| is_its_own(portal.id))?;

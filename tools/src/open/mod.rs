@@ -1,0 +1,210 @@
+//! From a command's arguments to a world and its poses.
+
+mod at;
+mod folder;
+mod framing;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
+use framewalk::files::{self, NamedCamera, Warning};
+use framewalk::{BuiltBlock, ForkPolicy, Frame, Invalid, Names, Place, Settings, World, gltf};
+use framewalk_fixtures::scenes::{self, Scene};
+
+pub use self::at::At;
+pub use self::folder::Folder;
+use self::framing::framing_pose;
+use crate::report::warn;
+
+/// The options that every command takes. None of them changes a frame.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct WalkOptions {
+    /// Threads that may share a frame's culling [default: one a core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
+    threads: Option<u16>,
+    /// When they share it
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    fork: Fork,
+    /// Cull without vector instructions
+    #[arg(long, global = true)]
+    scalar: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Fork {
+    /// Only when the frame has enough work to repay waking them
+    Auto,
+    /// In every frame
+    Always,
+}
+
+impl WalkOptions {
+    fn applied_to(&self, mut settings: Settings) -> Settings {
+        settings.threads = self.threads.map_or(0, usize::from);
+        settings.scalar = self.scalar;
+        settings.fork = match self.fork {
+            Fork::Auto => ForkPolicy::Auto,
+            Fork::Always => ForkPolicy::Always,
+        };
+        settings
+    }
+}
+
+/// The argument that names a world.
+#[derive(clap::Args)]
+pub struct WorldArg {
+    /// A built-in world (arwic, arwic-x10, arwic-x100, catacombs), a NAME.world.json, a .gltf or .glb, or a
+    /// folder of DAT files
+    #[arg(value_name = "WORLD")]
+    pub name: PathBuf,
+}
+
+/// The options that say where a command looks from.
+#[derive(clap::Args, Default)]
+pub struct PosesArg {
+    /// A poses file [default: the world's own tour or cameras, else one pose that frames it]
+    #[arg(long = "poses", value_name = "FILE")]
+    pub file: Option<PathBuf>,
+    /// One place instead: a block id, a cell id, or the game's /loc text in quotes
+    #[arg(long, value_name = "PLACE", conflicts_with = "file")]
+    pub at: Option<At>,
+}
+
+/// A world, with what its source says about it.
+#[derive(Default)]
+pub struct Opened {
+    pub world: World,
+    /// What goes with a built-in world.
+    pub scene: Option<Scene>,
+    /// What a streamed world comes from. Any other has all its blocks present.
+    pub folder: Option<Folder>,
+    /// What a level's author calls its parts.
+    pub names: Names,
+    /// The authoring faults that reading has mended or left out.
+    pub faults: Vec<Invalid>,
+    /// Its tour, or its cameras.
+    pub own_poses: Vec<NamedCamera>,
+    /// Where a character starts, if the world or `--at` says.
+    pub start: Option<Place>,
+}
+
+impl WorldArg {
+    /// Opens the world, and prints its warnings and what reading has mended.
+    pub fn open(&self, options: &WalkOptions) -> Result<Opened> {
+        let opened = self.open_for_checking(options)?;
+        opened.faults.iter().for_each(|fault| warn(format_args!("{}: {fault}", self.name.display())));
+        Ok(opened)
+    }
+
+    /// Leaves [`Opened::faults`] to the caller.
+    pub fn open_for_checking(&self, options: &WalkOptions) -> Result<Opened> {
+        let (path, settings) = (&self.name, options.applied_to(Settings::default()));
+        if let Some((world, scene)) = path.to_str().and_then(|name| scenes::open(name, settings.clone())) {
+            let (own_poses, start) = (scene.tour.clone(), Some(Place::new(scene.start, scene.start_rotation)));
+            return Ok(Opened { world, scene: Some(scene), own_poses, start, ..Opened::default() });
+        }
+        ensure!(
+            path.exists(),
+            "{}: is no file, no folder and no built-in world; name a NAME.world.json, a .gltf or .glb, a folder \
+             of DAT files, or one of {}",
+            path.display(),
+            scenes::NAMES.join(", ")
+        );
+        let ends_in = |ending: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
+        if path.is_dir() {
+            let (folder, mut world) = (Folder::open(path)?, World::new(settings));
+            folder.feed(&mut world, false);
+            Ok(Opened { world, folder: Some(folder), ..Opened::default() })
+        } else if ends_in("dat") {
+            bail!("{}: is one DAT file; name the folder that holds them all", path.display())
+        } else if ends_in("blend") {
+            bail!("{}: is Blender's own file; export it with File > Export > glTF 2.0", path.display())
+        } else if ends_in("gltf") || ends_in("glb") {
+            let file = gltf::read(path)?;
+            let world = world_of(file.widen(settings), file.blocks, &file.warnings);
+            Ok(Opened { world, names: file.names, faults: file.faults, own_poses: file.poses, ..Opened::default() })
+        } else {
+            let file = files::read_world(path)?;
+            let world = world_of(file.widen(settings), file.blocks, &file.warnings);
+            Ok(Opened { world, names: file.names, ..Opened::default() })
+        }
+    }
+}
+
+fn world_of(settings: Settings, blocks: Vec<BuiltBlock>, warnings: &[Warning]) -> World {
+    warnings.iter().for_each(warn);
+    let mut world = World::new(settings);
+    blocks.into_iter().for_each(|block| world.insert_block(block));
+    world
+}
+
+impl Opened {
+    /// The poses that a command is to visit. It must [approach](Self::approach) each before it walks from there.
+    pub fn poses(&mut self, arg: &PosesArg) -> Result<Vec<NamedCamera>> {
+        match (&arg.file, arg.at, &self.folder) {
+            (Some(path), ..) => self.read_poses(path),
+            (None, Some(at), _) => self.go_to(at).context("--at"),
+            (None, None, Some(folder)) => self.go_to(At::Block(folder.first_block()?)),
+            _ if self.own_poses.is_empty() => Ok(vec![framing_pose(&self.world, None)]),
+            _ => Ok(self.own_poses.clone()),
+        }
+    }
+
+    /// Loads what a streamed world needs for a frame from `pose`.
+    pub fn approach(&mut self, pose: &NamedCamera) -> Result<()> {
+        self.folder.iter().try_for_each(|folder| folder.load_round(&mut self.world, pose.camera.eye))?;
+        self.check_cell(pose)
+    }
+
+    /// Makes a streamed world keep every block that it loads from now on.
+    pub fn keep_all_blocks(&mut self) {
+        self.folder.iter().for_each(|folder| folder.feed(&mut self.world, true));
+    }
+
+    /// Loads all of a streamed world, unless it is too large. Gives whether every block is present.
+    pub fn load_all(&mut self) -> Result<bool> {
+        self.folder.as_ref().map_or(Ok(true), |folder| folder.load_all(&mut self.world))
+    }
+
+    fn go_to(&mut self, at: At) -> Result<Vec<NamedCamera>> {
+        self.folder.iter().try_for_each(|folder| folder.load_round(&mut self.world, at.near()))?;
+        let (pose, start) = at.resolve(&self.world)?;
+        self.start = start;
+        Ok(vec![pose])
+    }
+
+    fn read_poses(&self, path: &Path) -> Result<Vec<NamedCamera>> {
+        let file = files::read_poses(path)?;
+        file.warnings.iter().for_each(warn);
+        if self.folder.is_none() {
+            let checked = file.poses.iter().try_for_each(|pose| self.check_cell(pose));
+            checked.with_context(|| path.display().to_string())?;
+        }
+        Ok(file.poses)
+    }
+
+    fn check_cell(&self, NamedCamera { name, camera, .. }: &NamedCamera) -> Result<()> {
+        match camera.eye.cell().filter(|&cell| cell.is_interior() && self.world.cell_bit(cell).is_none()) {
+            Some(cell) => bail!(
+                "pose {name:?}, cell: the world has no cell {cell}; name one that it has, or write {} alone to have it found",
+                cell.block()
+            ),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Walks from a pose, and warns if the frame is not the plain one that the rules give.
+pub fn walk_pose(world: &World, pose: &NamedCamera, frame: &mut Frame) -> Result<()> {
+    let name = &pose.name;
+    world.walk(&pose.camera, frame).with_context(|| format!("pose {name:?}"))?;
+    if frame.is_unrooted() {
+        warn(format_args!("pose {name:?}: the eye is in no cell, so every cell in the frustum is drawn"));
+    }
+    if frame.reached_view_limit() {
+        warn(format_args!("pose {name:?}: a flood reached its limit of views"));
+    }
+    Ok(())
+}

@@ -1,0 +1,44 @@
+//! From a mesh back to a description that makes the same mesh.
+
+use std::collections::HashMap;
+
+use glam::{Vec2, Vec3};
+
+use super::mesh::flat_normal;
+use super::{Mesh, MeshDesc, SubsetDesc, Vertex};
+
+impl Mesh {
+    /// A description of its triangles, box and sphere, without its ladder. Of a mesh that the host draws, only the
+    /// box is left.
+    pub fn describe(&self) -> MeshDesc {
+        let vertex = |&index: &u32| self.vertices()[index as usize];
+        let corners = || self.fronts().flat_map(|(indices, _)| indices).map(vertex);
+        let is_flat = self.fronts().flat_map(|(indices, _)| indices.as_chunks::<3>().0).all(|triangle| {
+            let corners = triangle.each_ref().map(vertex);
+            corners.iter().all(|corner| corner.normal == flat_normal(corners.map(|corner| corner.position)))
+        });
+        let has_uvs = corners().any(|corner| corner.uv != Vec2::ZERO);
+        let has_colors = corners().any(|corner| corner.color != [255; 4]);
+
+        let mut desc = MeshDesc { sort_center: self.sort_center(), ..MeshDesc::default() };
+        let mut known = HashMap::<[u32; 10], u32>::new();
+        let mut number_of = |desc: &mut MeshDesc, vertex: Vertex| {
+            let vertex = Vertex { normal: if is_flat { Vec3::Z } else { vertex.normal }, ..vertex };
+            *known.entry(bytemuck::cast(vertex)).or_insert_with(|| {
+                desc.positions.push(vertex.position);
+                desc.normals.extend((!is_flat).then_some(vertex.normal));
+                desc.uvs.extend(has_uvs.then_some(vertex.uv));
+                desc.colors.extend(has_colors.then_some(vertex.color));
+                desc.positions.len() as u32 - 1
+            })
+        };
+        for (indices, material) in self.fronts().filter(|(indices, _)| !indices.is_empty()) {
+            let indices = indices.iter().map(|index| number_of(&mut desc, vertex(index))).collect();
+            desc.subsets.push(SubsetDesc::new(material.clone(), indices));
+        }
+        for &position in &self.geometry.unused {
+            number_of(&mut desc, Vertex { position, normal: Vec3::Z, uv: Vec2::ZERO, color: [255; 4], weights: [0; 4] });
+        }
+        desc
+    }
+}
