@@ -56,6 +56,7 @@
 //! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
 //! | Follow a player | [`ChaseCamera`] |
 //! | Ask what is where | [`World::visible`], [`World::pick`], [`World::move_sphere`], [`World::cell_at`] |
+//! | Ask why something is drawn or hidden | [`World::why`] |
 //!
 //! Descriptions are `#[non_exhaustive]`: start from `new` or `default`, then set fields. In the repository,
 //! `docs/embedding.md` is the guide and `engine/examples/embed.rs` a whole winit host.
@@ -87,6 +88,7 @@ mod render;
 mod stream;
 mod survey;
 mod visible;
+mod why;
 mod world;
 
 pub use bevy_tasks;
@@ -115,6 +117,7 @@ pub use survey::{CellInfo, Census, PortalInfo};
 pub use visible::VisibleSet;
 #[cfg(feature = "gpu")]
 pub use wgpu;
+pub use why::{Explanation, Hindrance, Link};
 pub use world::World;
 
 #[cfg(all(doctest, feature = "gpu"))]

@@ -52,6 +52,14 @@ impl Names {
         }
     }
 
+    /// The name of a cell or an object.
+    pub fn subject(&self, subject: Subject) -> String {
+        match subject {
+            Subject::Cell(cell) => self.cell(cell),
+            Subject::Object(object) => self.object(object),
+        }
+    }
+
     /// The cells and objects that are called `name`. Letter case counts only where it tells two apart, and a
     /// `-room` or `-prop` ending not at all.
     pub fn find(&self, name: &str) -> Vec<Subject> {

@@ -1,6 +1,7 @@
 //! The `framewalk` command line. `docs/command-line.md` is its manual.
 
 mod bench;
+mod check;
 mod convert;
 mod debug;
 mod info;
@@ -10,6 +11,7 @@ mod report;
 mod start;
 mod trace;
 mod view;
+mod why;
 
 use std::process::ExitCode;
 
@@ -44,6 +46,10 @@ enum Command {
     Info(info::Args),
     /// Time the walk and the renderer beside their baselines
     Bench(bench::Args),
+    /// Find the faults of a level, or of a folder of DAT files. Exits with 1 if it has any
+    Check(check::Args),
+    /// Tell by which portals a cell or an object is seen, or which rule hides it
+    Why(why::Args),
     /// Write any world as a world file
     Convert(convert::Args),
 }
@@ -56,6 +62,8 @@ fn main() -> ExitCode {
         Some(Command::View(args)) => view::run(&args, &walk, view::connect()),
         Some(Command::Info(args)) => info::run(&args, &walk),
         Some(Command::Bench(args)) => bench::run(&args, &walk),
+        Some(Command::Check(args)) => check::run(&args, &walk),
+        Some(Command::Why(args)) => why::run(&args, &walk),
         Some(Command::Convert(args)) => convert::run(&args, &walk),
         None => show_arwic(&walk),
     })

@@ -10,11 +10,10 @@ use framewalk::glam::{FloatExt, Vec2, vec2};
 use framewalk::{Counters, Frame, Renderer, RendererDesc, Submission, World};
 use framewalk_gpu::offscreen::{Headless, Target};
 use image::RgbImage;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::debug::{DebugName, DebugViews, Line};
 use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
-use crate::report::is_closed_pipe;
+use crate::report::{is_closed_pipe, progress_bar};
 
 /// Half the width of a debug line, in pixels.
 const LINE_RADIUS: f32 = 1.0;
@@ -68,9 +67,7 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     let mut studio = Studio::new(args)?;
     std::fs::create_dir_all(&args.out)
         .with_context(|| format!("{}: cannot be made a folder; give another --out", args.out.display()))?;
-    let progress = ProgressBar::new(poses.len() as u64)
-        .with_style(ProgressStyle::with_template("{bar:32} {pos}/{len} {msg}")?)
-        .with_finish(ProgressFinish::AndClear);
+    let progress = progress_bar(poses.len())?;
     for pose in &poses {
         progress.set_message(pose.name.clone());
         progress.suspend(|| opened.approach(pose))?;

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 /// Prints a line on standard error. If that is closed, there is nobody to tell.
 pub fn say(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
@@ -11,6 +13,12 @@ pub fn say(line: impl Display) {
 
 pub fn warn(warning: impl Display) {
     say(format_args!("warning: {warning}"));
+}
+
+/// A bar on a terminal, which goes when it is dropped.
+pub fn progress_bar(steps: usize) -> anyhow::Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{bar:32} {pos}/{len} {msg}")?;
+    Ok(ProgressBar::new(steps as u64).with_style(style).with_finish(ProgressFinish::AndClear))
 }
 
 /// Reports how a command ended. A reader that closes the pipe, as `head` does, has all it wants.

@@ -1,6 +1,7 @@
 //! Poses files: lists of named cameras.
 
 use std::collections::HashMap;
+use std::fmt;
 use std::path::Path;
 
 use framewalk_walk::{Viewpoint, require};
@@ -95,19 +96,23 @@ pub fn read_poses(path: impl AsRef<Path>) -> Result<PosesFile, FileError> {
 pub fn write_poses(path: impl AsRef<Path>, poses: &[NamedCamera]) -> Result<(), FileError> {
     let path = path.as_ref();
     check_poses(poses).map_err(|fault| FileError::new(path, fault))?;
-    let lines: Vec<_> = poses.iter().map(line_of).collect();
+    let lines: Vec<_> = poses.iter().map(NamedCamera::to_string).collect();
     std::fs::write(path, format!("[\n{}\n]\n", lines.join(",\n")))
         .map_err(|error| FileError::new(path, format_args!("cannot be written: {error}")))
 }
 
-fn line_of(NamedCamera { name, camera }: &NamedCamera) -> String {
+/// Its entry in a poses file, on one line.
+impl fmt::Display for NamedCamera {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    let Self { name, camera } = self;
     let name = serde_json::Value::from(name.as_str());
     let cell = camera.eye.cell().map_or_else(|| camera.eye.block().to_string(), |cell| cell.to_string());
     let (eye, Camera { forward, up, viewport, .. }) = (camera.eye.point(), camera);
     let fov_y = (f64::from(camera.fov_y).to_degrees() * 1e4).round() / 1e4;
-    format!(
+    write!(f,
         r#"{{"name": {name}, "cell": "{cell}", "eye": {eye}, "forward": {forward}, "up": {up}, "fov_y": {fov_y}, "size": {viewport:?}}}"#
     )
+}
 }
 
 fn check_poses(poses: &[NamedCamera]) -> Result<(), Invalid> {

@@ -98,6 +98,14 @@ impl WorldArg {
         Ok(opened)
     }
 
+    pub fn is_gltf(&self) -> bool {
+        self.ends_in("gltf") || self.ends_in("glb")
+    }
+
+    fn ends_in(&self, extension: &str) -> bool {
+        self.name.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    }
+
     /// Leaves [`Opened::faults`] to the caller.
     pub fn open_for_checking(&self, options: &WalkOptions) -> Result<Opened> {
         let (path, settings) = (&self.name, options.applied_to(Settings::default()));
@@ -112,16 +120,15 @@ impl WorldArg {
             path.display(),
             scenes::NAMES.join(", ")
         );
-        let ends_in = |ending: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
         if path.is_dir() {
             let (folder, mut world) = (Folder::open(path)?, World::new(settings));
             folder.feed(&mut world, false);
             Ok(Opened { world, folder: Some(folder), ..Opened::default() })
-        } else if ends_in("dat") {
+        } else if self.ends_in("dat") {
             bail!("{}: is one DAT file; name the folder that holds them all", path.display())
-        } else if ends_in("blend") {
+        } else if self.ends_in("blend") {
             bail!("{}: is Blender's own file; export it with File > Export > glTF 2.0", path.display())
-        } else if ends_in("gltf") || ends_in("glb") {
+        } else if self.is_gltf() {
             let file = gltf::read(path)?;
             let world = world_of(file.widen(settings), file.blocks, &file.warnings);
             Ok(Opened { world, names: file.names, faults: file.faults, own_poses: file.poses, ..Opened::default() })

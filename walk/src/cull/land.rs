@@ -116,11 +116,12 @@ fn shared_bearing(eye: Vec3, offset: Vec3, landcell: usize) -> Option<Bearing> {
 
 /// The viewer distance of a point of the frame's space that is listed in `cell`, in metres.
 pub fn distance_in_cell(viewpoint: &Viewpoint, cell: CellId, point: Vec3) -> f32 {
-    let landcell = usize::from(cell.number()).checked_sub(1).filter(|_| !cell.is_interior());
-    let shared = landcell.and_then(|landcell| {
-        shared_bearing(viewpoint.eye, cell.block().offset_from(viewpoint.block), landcell)
-    });
-    shared.unwrap_or(Bearing::along(point - viewpoint.eye)).distance
+    shared_bearing_in(viewpoint, cell).unwrap_or(Bearing::along(point - viewpoint.eye)).distance
+}
+
+pub(super) fn shared_bearing_in(viewpoint: &Viewpoint, cell: CellId) -> Option<Bearing> {
+    let landcell = usize::from(cell.number()).checked_sub(1).filter(|_| !cell.is_interior())?;
+    shared_bearing(viewpoint.eye, cell.block().offset_from(viewpoint.block), landcell)
 }
 
 /// A bit for each landcell of a block that is not out of every view.

@@ -4,6 +4,7 @@
 //! drawn. However the work is cut into jobs, their picks joined in order are the same.
 
 mod building;
+mod inquiry;
 mod interior;
 mod kernels;
 mod land;
@@ -13,6 +14,7 @@ mod rings;
 mod sky;
 mod window;
 
+pub use inquiry::level_in;
 pub(crate) use interior::Room;
 pub use kernels::{Kernels, SquareLanes, Verdict};
 pub use land::distance_in_cell;

@@ -6,6 +6,7 @@ mod cones;
 mod lens;
 #[cfg(test)]
 mod tests;
+mod through;
 
 pub(crate) use append::append_view;
 pub(crate) use clip::{Clipper, Opening};

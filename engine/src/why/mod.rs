@@ -1,0 +1,143 @@
+//! Why a frame draws a cell or an object, or does not.
+
+mod search;
+mod sight;
+
+use std::fmt::Write;
+
+use framewalk_walk::require;
+
+use self::sight::Sight;
+use crate::{BlockId, Camera, CellId, Frame, Invalid, Names, PortalId, Subject, World};
+
+/// What [`World::why`] finds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// What was asked about.
+    pub subject: Subject,
+    /// The cell that the frame starts in, if it has one.
+    pub root: Option<CellId>,
+    /// The portals from the root to the subject. If that is hidden, they are the way that comes nearest to showing it.
+    pub chain: Vec<Link>,
+    /// The first rule that hides it. `None` if it is drawn.
+    pub hidden_by: Option<Hindrance>,
+}
+
+/// One portal of a [chain](Explanation::chain).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link {
+    /// The portal.
+    pub portal: PortalId,
+    /// The interior cell behind it; `None` for the outdoors.
+    pub into: Option<CellId>,
+}
+
+/// A rule of the walk that keeps something from being drawn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Hindrance {
+    /// This portal is closed.
+    Closed(PortalId),
+    /// The eye is behind this portal.
+    FacesAway(PortalId),
+    /// This portal is outside the views that reach it, or narrower than two pixels.
+    PortalOutOfView(PortalId),
+    /// The stab list of the root, or of the building's portal that is looked in by, lacks a cell.
+    NotListed {
+        /// The cell that is lacking.
+        cell: CellId,
+        /// The building's portal; `None` if the list is the root's.
+        door: Option<PortalId>,
+    },
+    /// At its distance, the building of this portal has a degrade level without it.
+    BuildingDegraded(PortalId),
+    /// The root is not `seen_outside`, so the frame has no landscape.
+    NoLandscape,
+    /// This block is beyond the landscape radius.
+    BeyondLandscape(BlockId),
+    /// This block is beyond the detail radius, so its buildings and objects are not drawn.
+    BeyondDetail(BlockId),
+    /// At its distance, the degrade level of each of its parts has no mesh.
+    Degraded,
+    /// Each of its parts is fully translucent, or it has none.
+    Invisible,
+    /// It is outside every view of the cells that hold it.
+    OutOfView,
+    /// No chain of portals leads to it, or it is in no cell that is present.
+    NoWay,
+}
+
+impl World {
+    /// Walks from `camera`, and tells by which portals `subject` is seen, or which rule hides it first. It is for
+    /// tools, and takes far longer than a frame.
+    ///
+    /// # Errors
+    /// If a walk would refuse the camera, or the world lacks the subject.
+    pub fn why(&self, camera: &Camera, subject: Subject) -> Result<Explanation, Invalid> {
+        let mut frame = Frame::new();
+        self.walk(camera, &mut frame)?;
+        let (is_present, is_drawn) = match subject {
+            Subject::Cell(cell) => {
+                let is_landcell = (1..=64).contains(&cell.number()) && self.has_block(cell.block());
+                (is_landcell || self.cell_bit(cell).is_some(), self.is_cell_visible(&frame, cell))
+            }
+            Subject::Object(object) => (self.object_bit(object).is_some(), self.is_object_visible(&frame, object)),
+        };
+        require!(is_present, Names::default().subject(subject), "is not in the world; name one that is");
+        let (chain, hindrance) = match frame.is_unrooted() || camera.viewport.contains(&0) {
+            true => (Vec::new(), None),
+            false => search::best_way(&Sight::new(self, &frame), subject, is_drawn),
+        };
+        let hidden_by = (!is_drawn).then(|| hindrance.unwrap_or(Hindrance::OutOfView));
+        Ok(Explanation { subject, root: frame.root(), chain, hidden_by })
+    }
+}
+
+impl Explanation {
+    /// The verdict on one line, and then the chain, a line a portal.
+    pub fn in_words(&self, names: &Names) -> String {
+        let subject = names.subject(self.subject);
+        let place = |cell: Option<CellId>| cell.filter(|cell| cell.is_interior()).map(|cell| names.cell(cell));
+        let mut text = match self.hidden_by {
+            None => format!("{subject} is drawn"),
+            Some(hindrance) => format!("{subject} is hidden: {}", hindrance.in_words(names)),
+        };
+        text += &place(self.root).map_or_else(
+            || if self.root.is_some() { "\n  the eye is outdoors" } else { "\n  the eye is in no cell" }.into(),
+            |room| format!("\n  the eye is in {room}"),
+        );
+        for &Link { portal, into } in &self.chain {
+            let opening = names.opening(portal).map(|name| format!(" ({name})")).unwrap_or_default();
+            let into = place(into).map_or_else(|| "outdoors".into(), |room| format!("into {room}"));
+            write!(text, "\n  {}{opening} leads {into}", names.portal(portal)).ok();
+        }
+        text
+    }
+}
+
+impl Hindrance {
+    /// Such as `portal 2 of kitchen is closed`.
+    pub fn in_words(self, names: &Names) -> String {
+        match self {
+            Self::Closed(portal) => format!("{} is closed", names.portal(portal)),
+            Self::FacesAway(portal) => format!("the eye is behind {}", names.portal(portal)),
+            Self::PortalOutOfView(portal) => format!("{} is out of view", names.portal(portal)),
+            Self::NotListed { cell, door } => {
+                let owner = door.map_or_else(|| "the eye's cell".into(), |door| names.portal(door));
+                format!("the stab list of {owner} lacks {}", names.cell(cell))
+            }
+            Self::BuildingDegraded(portal) => {
+                format!("at this distance the building's degrade level lacks {}", names.portal(portal))
+            }
+            Self::NoLandscape => "the eye's cell is not seen_outside, so no landscape is drawn".into(),
+            Self::BeyondLandscape(block) => format!("block {block} is beyond the landscape radius"),
+            Self::BeyondDetail(block) => format!("block {block} is beyond the detail radius"),
+            Self::Degraded => "at this distance its degrade level has no mesh".into(),
+            Self::Invisible => "it has no part that shows".into(),
+            Self::OutOfView => "it is outside every view".into(),
+            Self::NoWay => "no chain of portals leads to it".into(),
+        }
+    }
+}

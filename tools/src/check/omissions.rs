@@ -1,0 +1,116 @@
+//! What rays through the geometry alone hit, and the walk leaves out.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use fastrand::Rng;
+use framewalk::files::NamedCamera;
+use framewalk::glam::{Vec2, Vec3, vec2};
+use framewalk::{Camera, Census, Frame, Invalid, Location, Names, Owner, World};
+use framewalk_fixtures::rays::Rays;
+
+use super::Level;
+use crate::open::Opened;
+use crate::report::progress_bar;
+
+/// About how many poses are sampled, whatever the size of the world.
+const POSES: usize = 1200;
+const POSES_A_PLACE: usize = 24;
+const RAY_GRID: [u16; 2] = [32, 18];
+const VIEWPORT: [u32; 2] = [1280, 720];
+const MAX_REPORTS: usize = 20;
+/// How far before a building's portal an eye is, in metres.
+const STAND_BACK: [f32; 2] = [0.5, 8.0];
+
+/// Cameras in rooms and before buildings.
+pub struct Standpoints {
+    cameras: Vec<Camera>,
+    /// The poses that each room or portal is due, and what is left over of that from the last.
+    share: f32,
+    owed: f32,
+    rng: Rng,
+}
+
+impl Standpoints {
+    pub fn new(census: Census) -> Self {
+        let share = (POSES as f32 / (census.cells + 2 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
+        Self { cameras: Vec::new(), share, owed: 0.0, rng: Rng::with_seed(1) }
+    }
+
+    pub fn gather(&mut self, level: &Level<'_>, world: &World) {
+        for (cell, room) in level.block.cells.indices().zip(&level.rooms) {
+            let portals: Vec<_> = level.block.cells.portals_of(cell).collect();
+            for &eye in room.standpoints.iter().cycle().take(self.due()) {
+                let aim = self.rng.choice(&portals).map_or(eye, |&portal| level.middle(portal));
+                self.add(Location::in_cell(level.cell_id(cell), eye), aim - eye);
+            }
+        }
+        for (_, portal) in level.portals_of_buildings() {
+            for _ in 0..self.due() {
+                let (middle, away) = (level.middle(portal), level.front(portal) + self.jitter() * Vec3::new(1.2, 1.2, 0.2));
+                let distance = STAND_BACK[0] + self.rng.f32() * (STAND_BACK[1] - STAND_BACK[0]);
+                // It stops short of walls and the ground, and takes the cell of whatever it passes into.
+                let start = Location::in_block(level.block.id(), middle + level.front(portal) * STAND_BACK[0]);
+                let sweep = world.move_sphere(start, start.point() + away * distance, STAND_BACK[0] / 2.0);
+                if let Some(eye) = sweep.ok().map(|sweep| sweep.location) {
+                    self.add(eye, middle - eye.point_in(level.block.id()));
+                }
+            }
+        }
+    }
+
+    fn due(&mut self) -> usize {
+        let owed = self.owed + self.share;
+        self.owed = owed.fract();
+        owed as usize
+    }
+
+    fn jitter(&mut self) -> Vec3 {
+        Vec3::from_array(std::array::from_fn(|_| self.rng.f32() - 0.5))
+    }
+
+    fn add(&mut self, eye: Location, toward: Vec3) {
+        let forward = toward.normalize_or_zero() + self.jitter();
+        self.cameras.push(Camera::new(eye, forward.normalize_or(Vec3::Y), VIEWPORT));
+    }
+}
+
+/// Gives how many poses there were.
+pub fn check(opened: &Opened, standpoints: Standpoints, faults: &mut Vec<Invalid>) -> Result<usize> {
+    let Opened { world, names, own_poses, .. } = opened;
+    let Standpoints { cameras, mut rng, .. } = standpoints;
+    let cameras: Vec<_> = own_poses.iter().map(|pose| pose.camera).chain(cameras).collect();
+    let Some(first) = cameras.first() else { return Ok(0) };
+    let (rays, progress) = (Rays::new(world, first.eye.block()), progress_bar(cameras.len())?);
+    let (mut frame, mut reported) = (Frame::new(), HashSet::new());
+    for camera in &cameras {
+        world.walk(camera, &mut frame)?;
+        let (sight, shift) = (rays.sight(&frame), vec2(rng.f32(), rng.f32()));
+        let square = vec2(camera.viewport[0] as f32, camera.viewport[1] as f32) / Vec2::from(RAY_GRID.map(f32::from));
+        let squares = (0..RAY_GRID[0]).flat_map(|x| (0..RAY_GRID[1]).map(move |y| vec2(x.into(), y.into())));
+        for pixel in squares.map(|corner| (corner + shift) * square) {
+            let Some(hit) = sight.omission(pixel).filter(|_| reported.len() < MAX_REPORTS) else { continue };
+            if reported.insert(hit.part) {
+                let pose = NamedCamera::new(format!("omission-{}", reported.len()), *camera);
+                faults.push(fault(world.owner_of(hit.part), names, pixel, &pose));
+            }
+        }
+        progress.inc(1);
+    }
+    Ok(cameras.len())
+}
+
+fn fault(owner: Option<Owner>, names: &Names, pixel: Vec2, pose: &NamedCamera) -> Invalid {
+    let item = match owner {
+        Some(Owner::Object(object)) => names.object(object),
+        Some(Owner::Cell(cell)) => names.cell(cell),
+        Some(Owner::Building { block, index }) => names.building(block, index),
+        _ => "the terrain".into(),
+    };
+    let fault = format_args!(
+        "is in sight at pixel ({:.0}, {:.0}) and is not drawn; keep it inside its own room, and put a portal in each \
+         opening on the way. To see it, save this as a poses file: [{pose}]",
+        pixel.x, pixel.y
+    );
+    Invalid::new(item, fault)
+}

@@ -1,0 +1,40 @@
+//! Rooms that no chain of portals leads to.
+
+use framewalk::Invalid;
+use framewalk_walk::CellIndex;
+use framewalk_walk::block::Target;
+
+use super::Level;
+
+/// Rooms are reached from outdoors. In a block with no way in, they are reached from its largest group of rooms.
+pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
+    let (cells, links) = (&level.block.cells, &level.block.portals.link);
+    let mut is_reached = vec![false; cells.number.len()];
+    let mut spread = |seeds: Vec<Target>| {
+        let (mut pending, mut group) = (seeds, Vec::<CellIndex>::new());
+        while let Some(target) = pending.pop() {
+            if let Target::Cell(cell) = target
+                && !std::mem::replace(&mut is_reached[cell.index()], true)
+            {
+                group.push(cell);
+                pending.extend(cells.portals_of(cell).map(|portal| links[portal.index()].to));
+            }
+        }
+        group
+    };
+    let from_outdoors = spread(level.portals_of_buildings().map(|(_, portal)| links[portal.index()].to).collect());
+    let mut groups: Vec<_> = cells.indices().map(|cell| spread(vec![Target::Cell(cell)])).collect();
+    groups.retain(|group| !group.is_empty());
+    groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
+    let has_portals = |group: &Vec<CellIndex>| !cells.portals[group[0].index()].is_empty();
+    let main = groups.first().filter(|group| from_outdoors.is_empty() && has_portals(group));
+    let origin = main.map_or_else(|| "outdoors".into(), |group| level.cell_name(group[0]));
+    for group in &groups[usize::from(main.is_some())..] {
+        let others = match group.len() - 1 {
+            0 => String::new(),
+            count => format!(", nor to the {count} beyond it"),
+        };
+        let fault = format_args!("is unreachable: no chain of portals leads to it from {origin}{others}; add a portal, or remove the room");
+        faults.push(Invalid::new(level.cell_name(group[0]), fault));
+    }
+}
