@@ -30,11 +30,19 @@ pub struct Args {
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     // This also keeps a slip in the order of the arguments from overwriting the level.
     let file_name = args.out.file_name().unwrap_or_default().to_string_lossy();
-    ensure!(file_name.ends_with(".json"), "{}: is no name for a world file; end it in {ENDING}", args.out.display());
+    ensure!(
+        file_name.ends_with(".json"),
+        "{}: is no name for a world file; end it in {ENDING}",
+        args.out.display()
+    );
     let mut opened = args.world.open(options)?;
     match args.block {
         Some(block) => keep_round(&mut opened, block, args.radius.into())?,
-        None => ensure!(opened.load_all()?, "{}: is too large for one file; pick a part with --block", args.world.name.display()),
+        None => ensure!(
+            opened.load_all()?,
+            "{}: is too large for one file; pick a part with --block",
+            args.world.name.display()
+        ),
     }
     files::write_world(&args.out, &opened.world, &opened.names)?.iter().for_each(warn);
     writeln!(io::stdout(), "{}", args.out.display())?;
@@ -47,7 +55,10 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
         return Ok(());
     }
     if poses_file.exists() {
-        warn(format_args!("{}: is there already, and is kept; delete it to have the cameras written", poses_file.display()));
+        warn(format_args!(
+            "{}: is there already, and is kept; delete it to have the cameras written",
+            poses_file.display()
+        ));
         return Ok(());
     }
     files::write_poses(&poses_file, &own_poses)?;

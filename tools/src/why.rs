@@ -31,7 +31,8 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     for pose in opened.poses(&args.poses)? {
         opened.approach(&pose)?;
         for &subject in &subjects {
-            let explanation = opened.world.why(&pose.camera, subject).with_context(|| format!("pose {:?}", pose.name))?;
+            let explanation =
+                opened.world.why(&pose.camera, subject).with_context(|| format!("pose {:?}", pose.name))?;
             writeln!(out, "{}: {}", pose.name, explanation.in_words(&opened.names))?;
         }
     }
@@ -44,7 +45,10 @@ fn subjects(text: &str, names: &Names) -> Vec<Subject> {
     if subjects.is_empty() {
         subjects.extend(text.parse().ok().map(Subject::Cell));
         subjects.extend(text.split_once(':').and_then(|(block, index)| {
-            Some(Subject::Object(ObjectId::Static { block: block.parse().ok()?, index: index.trim().parse().ok()? }))
+            Some(Subject::Object(ObjectId::Static {
+                block: block.parse().ok()?,
+                index: index.trim().parse().ok()?,
+            }))
         }));
     }
     subjects

@@ -104,15 +104,16 @@ pub fn write_poses(path: impl AsRef<Path>, poses: &[NamedCamera]) -> Result<(), 
 /// Its entry in a poses file, on one line.
 impl fmt::Display for NamedCamera {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let Self { name, camera } = self;
-    let name = serde_json::Value::from(name.as_str());
-    let cell = camera.eye.cell().map_or_else(|| camera.eye.block().to_string(), |cell| cell.to_string());
-    let (eye, Camera { forward, up, viewport, .. }) = (camera.eye.point(), camera);
-    let fov_y = (f64::from(camera.fov_y).to_degrees() * 1e4).round() / 1e4;
-    write!(f,
-        r#"{{"name": {name}, "cell": "{cell}", "eye": {eye}, "forward": {forward}, "up": {up}, "fov_y": {fov_y}, "size": {viewport:?}}}"#
-    )
-}
+        let Self { name, camera } = self;
+        let name = serde_json::Value::from(name.as_str());
+        let cell = camera.eye.cell().map_or_else(|| camera.eye.block().to_string(), |cell| cell.to_string());
+        let (eye, Camera { forward, up, viewport, .. }) = (camera.eye.point(), camera);
+        let fov_y = (f64::from(camera.fov_y).to_degrees() * 1e4).round() / 1e4;
+        write!(
+            f,
+            r#"{{"name": {name}, "cell": "{cell}", "eye": {eye}, "forward": {forward}, "up": {up}, "fov_y": {fov_y}, "size": {viewport:?}}}"#
+        )
+    }
 }
 
 fn check_poses(poses: &[NamedCamera]) -> Result<(), Invalid> {

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use glam::Vec3;
-use serde::{Serialize, Serializer};
 use serde::de::{self, Deserialize, Deserializer, SeqAccess, Unexpected, Visitor};
+use serde::{Serialize, Serializer};
 
 use crate::{BlockId, CellId};
 

@@ -83,7 +83,9 @@ impl World {
                 let is_landcell = (1..=64).contains(&cell.number()) && self.has_block(cell.block());
                 (is_landcell || self.cell_bit(cell).is_some(), self.is_cell_visible(&frame, cell))
             }
-            Subject::Object(object) => (self.object_bit(object).is_some(), self.is_object_visible(&frame, object)),
+            Subject::Object(object) => {
+                (self.object_bit(object).is_some(), self.is_object_visible(&frame, object))
+            }
         };
         require!(is_present, Names::default().subject(subject), "is not in the world; name one that is");
         let (chain, hindrance) = match frame.is_unrooted() || camera.viewport.contains(&0) {
@@ -99,13 +101,17 @@ impl Explanation {
     /// The verdict on one line, and then the chain, a line a portal.
     pub fn in_words(&self, names: &Names) -> String {
         let subject = names.subject(self.subject);
-        let place = |cell: Option<CellId>| cell.filter(|cell| cell.is_interior()).map(|cell| names.cell(cell));
+        let place =
+            |cell: Option<CellId>| cell.filter(|cell| cell.is_interior()).map(|cell| names.cell(cell));
         let mut text = match self.hidden_by {
             None => format!("{subject} is drawn"),
             Some(hindrance) => format!("{subject} is hidden: {}", hindrance.in_words(names)),
         };
         text += &place(self.root).map_or_else(
-            || if self.root.is_some() { "\n  the eye is outdoors" } else { "\n  the eye is in no cell" }.into(),
+            || {
+                if self.root.is_some() { "\n  the eye is outdoors" } else { "\n  the eye is in no cell" }
+                    .into()
+            },
             |room| format!("\n  the eye is in {room}"),
         );
         for &Link { portal, into } in &self.chain {

@@ -31,7 +31,11 @@ impl Way {
     }
 }
 
-pub(super) fn best_way(sight: &Sight<'_>, subject: Subject, is_drawn: bool) -> (Vec<Link>, Option<Hindrance>) {
+pub(super) fn best_way(
+    sight: &Sight<'_>,
+    subject: Subject,
+    is_drawn: bool,
+) -> (Vec<Link>, Option<Hindrance>) {
     // Each link, with the row of the one before it.
     let mut links: Vec<(Link, Option<usize>)> = Vec::new();
     let mut rounds = [VecDeque::from([(sight.start(), None)]), VecDeque::new(), VecDeque::new()];
@@ -48,7 +52,8 @@ pub(super) fn best_way(sight: &Sight<'_>, subject: Subject, is_drawn: bool) -> (
             continue;
         }
         let here = cells.iter().copied().filter(|&cell| cell.is_interior().then_some(cell) == way.room);
-        let faults: Vec<_> = here.map(|cell| way.view.as_ref().and_then(|view| sight.fault(subject, cell, view))).collect();
+        let faults: Vec<_> =
+            here.map(|cell| way.view.as_ref().and_then(|view| sight.fault(subject, cell, view))).collect();
         if faults.contains(&None) && (is_drawn || way.hindrance.is_some()) {
             best = Some((last, way.hindrance));
             break;
@@ -60,7 +65,8 @@ pub(super) fn best_way(sight: &Sight<'_>, subject: Subject, is_drawn: bool) -> (
         }
     }
     let (last, hindrance) = best.unwrap_or((None, Some(Hindrance::NoWay)));
-    let mut chain: Vec<_> = std::iter::successors(last, |&row| links[row].1).map(|row| links[row].0).collect();
+    let mut chain: Vec<_> =
+        std::iter::successors(last, |&row| links[row].1).map(|row| links[row].0).collect();
     chain.reverse();
     (chain, hindrance)
 }

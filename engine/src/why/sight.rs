@@ -33,7 +33,8 @@ struct Gate<'a> {
 impl<'a> Sight<'a> {
     pub fn new(world: &'a World, frame: &Frame) -> Self {
         let lens = Lens::new(frame.recording.viewpoint);
-        let (block, point) = world.tables.focus.map_or((lens.block, lens.eye), |focus| (focus.block(), focus.point()));
+        let (block, point) =
+            world.tables.focus.map_or((lens.block, lens.eye), |focus| (focus.block(), focus.point()));
         let root = frame.root().filter(|root| root.is_interior());
         Self { world, lens, root, center: Landcell::under(block, point).block_xy() }
     }
@@ -63,7 +64,8 @@ impl<'a> Sight<'a> {
         }
         let shows = |part: &PartId| tables.parts.placement[part.index()].translucency < 1.0;
         let parts = object.parts.rows().map(PartId).filter(shows);
-        let mut spheres = parts.clone().filter_map(|part| level_in(tables, &self.lens, cell, part)).peekable();
+        let mut spheres =
+            parts.clone().filter_map(|part| level_in(tables, &self.lens, cell, part)).peekable();
         let mut cones = Cones::default();
         cones.set(&self.lens, [view].into_iter());
         match spheres.peek() {
@@ -79,8 +81,11 @@ impl<'a> Sight<'a> {
         match way.room.and_then(|room| Some((room, self.world.tables.interior(room)?))) {
             Some((cell, (block, row))) => {
                 let cells = &block.built.cells;
-                gates.extend((0..).zip(cells.portals_of(row)).map(|(index, portal)| {
-                    Gate { id: PortalId::Cell { cell, index }, block, owner: &cells.transform[row.index()], row: portal }
+                gates.extend((0..).zip(cells.portals_of(row)).map(|(index, portal)| Gate {
+                    id: PortalId::Cell { cell, index },
+                    block,
+                    owner: &cells.transform[row.index()],
+                    row: portal,
                 }));
             }
             None => {
@@ -103,7 +108,8 @@ impl<'a> Sight<'a> {
         let (room, beyond) = match link.to {
             Target::Cell(row) => {
                 let (cell, lists) = (gate.block.cell_id(row), self.stab_lists(gate.block, door));
-                let is_listed = Some(cell) == self.root || lists.into_iter().flatten().any(|stab| stab.admits(row));
+                let is_listed =
+                    Some(cell) == self.root || lists.into_iter().flatten().any(|stab| stab.admits(row));
                 (Some(cell), (!is_listed).then_some(Hindrance::NotListed { cell, door }))
             }
             // A look-in does not look out again.
@@ -135,14 +141,19 @@ impl<'a> Sight<'a> {
         [of_root.map(|root| &block.built.cells.stab[root.index()]), of_door]
     }
 
-    fn narrowed(&self, Gate { id, block, owner, row }: Gate<'_>, view: &[Vec2]) -> Result<Vec<Vec2>, Hindrance> {
+    fn narrowed(
+        &self,
+        Gate { id, block, owner, row }: Gate<'_>,
+        view: &[Vec2],
+    ) -> Result<Vec<Vec2>, Hindrance> {
         let (portals, eye) = (&block.built.portals, self.lens.eye - block.id().offset_from(self.lens.block));
         let (link, local_eye) = (portals.link[row.index()], owner.to_local(eye));
         if portals.facing_plane(row).distance(local_eye) < -EPSILON && !portals.is_stood_in(row, local_eye) {
             return Err(Hindrance::FacesAway(id));
         }
         let mut view = self.lens.view_through(block, owner, row, link.side, view);
-        if let (PortalId::Cell { .. }, Target::Cell(next), Some(back), false) = (id, link.to, link.back, link.exact)
+        if let (PortalId::Cell { .. }, Target::Cell(next), Some(back), false) =
+            (id, link.to, link.back, link.exact)
             && let frame = &block.built.cells.transform[next.index()]
             && portals.facing_plane(back).distance(frame.to_local(eye)) <= STANDING_MARGIN
         {
@@ -165,7 +176,8 @@ impl<'a> Sight<'a> {
 
     fn too_far(&self, block: BlockId) -> Option<Hindrance> {
         let (ring, settings) = (self.ring(block), &self.world.tables.settings);
-        let beyond_landscape = (ring > settings.landscape_radius.into()).then_some(Hindrance::BeyondLandscape(block));
+        let beyond_landscape =
+            (ring > settings.landscape_radius.into()).then_some(Hindrance::BeyondLandscape(block));
         beyond_landscape.or((ring > settings.detail_radius.into()).then_some(Hindrance::BeyondDetail(block)))
     }
 

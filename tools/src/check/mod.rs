@@ -36,7 +36,12 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     // The exit code matters even when nobody reads these lines.
     let mut out = io::stdout().lock();
     let printed = faults.iter().chain([&summary]).try_for_each(|line| writeln!(out, "{line}"));
-    ensure!(faults.is_empty(), "{path}: has {} fault{}", faults.len(), if faults.len() == 1 { "" } else { "s" });
+    ensure!(
+        faults.is_empty(),
+        "{path}: has {} fault{}",
+        faults.len(),
+        if faults.len() == 1 { "" } else { "s" }
+    );
     Ok(printed.and_then(|()| writeln!(out, "{path}: no faults"))?)
 }
 
@@ -75,7 +80,13 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
     }
     drop(progress);
     let poses = omissions::check(opened, standpoints, &mut faults)?;
-    Ok((faults, format!("Checked {} rooms and {} portals, and cast rays from {poses} poses.", census.cells, census.portals)))
+    Ok((
+        faults,
+        format!(
+            "Checked {} rooms and {} portals, and cast rays from {poses} poses.",
+            census.cells, census.portals
+        ),
+    ))
 }
 
 /// One block, made ready for rays.
@@ -110,7 +121,9 @@ impl Level<'_> {
 
     fn portals_of_cell(&self, cell: CellIndex) -> impl Iterator<Item = (PortalId, PortalIndex)> + use<> {
         let id = self.cell_id(cell);
-        (0..).zip(self.block.cells.portals_of(cell)).map(move |(index, row)| (PortalId::Cell { cell: id, index }, row))
+        (0..)
+            .zip(self.block.cells.portals_of(cell))
+            .map(move |(index, row)| (PortalId::Cell { cell: id, index }, row))
     }
 
     fn portals_of_buildings(&self) -> impl Iterator<Item = (PortalId, PortalIndex)> {
@@ -128,7 +141,8 @@ impl Level<'_> {
 
     /// The unit direction to the side that a portal is looked through from.
     fn front(&self, portal: PortalIndex) -> Vec3 {
-        let plane = framewalk::Plane::of_polygon(self.block.portals.placed_polygon(portal)).unwrap_or_default();
+        let plane =
+            framewalk::Plane::of_polygon(self.block.portals.placed_polygon(portal)).unwrap_or_default();
         self.block.portals.link[portal.index()].side.of(plane).normal
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use fastrand::Rng;
 use framewalk::files::NamedCamera;
 use framewalk::glam::{Vec2, Vec3, vec2};
-use framewalk::{Camera, Census, Frame, Invalid, Location, Names, Owner, World};
+use framewalk::{Camera, Census, Frame, Invalid, Location, Names, PartId, World};
 use framewalk_fixtures::rays::Rays;
 
 use super::Level;
@@ -33,7 +33,8 @@ pub struct Standpoints {
 
 impl Standpoints {
     pub fn new(census: Census) -> Self {
-        let share = (POSES as f32 / (census.cells + 2 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
+        let share =
+            (POSES as f32 / (census.cells + 2 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
         Self { cameras: Vec::new(), share, owed: 0.0, rng: Rng::with_seed(1) }
     }
 
@@ -47,12 +48,14 @@ impl Standpoints {
         }
         for (_, portal) in level.portals_of_buildings() {
             for _ in 0..self.due() {
-                let (middle, away) = (level.middle(portal), level.front(portal) + self.jitter() * Vec3::new(1.2, 1.2, 0.2));
+                let (middle, away) =
+                    (level.middle(portal), level.front(portal) + self.jitter() * Vec3::new(1.2, 1.2, 0.2));
                 let distance = STAND_BACK[0] + self.rng.f32() * (STAND_BACK[1] - STAND_BACK[0]);
                 // It stops short of walls and the ground, and takes the cell of whatever it passes into.
-                let start = Location::in_block(level.block.id(), middle + level.front(portal) * STAND_BACK[0]);
+                let start =
+                    Location::in_block(level.block.id(), middle + level.front(portal) * STAND_BACK[0]);
                 let sweep = world.move_sphere(start, start.point() + away * distance, STAND_BACK[0] / 2.0);
-                if let Some(eye) = sweep.ok().map(|sweep| sweep.location) {
+                if let Some(eye) = sweep.ok().map(|sweep| sweep.end) {
                     self.add(eye, middle - eye.point_in(level.block.id()));
                 }
             }
@@ -86,13 +89,14 @@ pub fn check(opened: &Opened, standpoints: Standpoints, faults: &mut Vec<Invalid
     for camera in &cameras {
         world.walk(camera, &mut frame)?;
         let (sight, shift) = (rays.sight(&frame), vec2(rng.f32(), rng.f32()));
-        let square = vec2(camera.viewport[0] as f32, camera.viewport[1] as f32) / Vec2::from(RAY_GRID.map(f32::from));
+        let square =
+            vec2(camera.viewport[0] as f32, camera.viewport[1] as f32) / Vec2::from(RAY_GRID.map(f32::from));
         let squares = (0..RAY_GRID[0]).flat_map(|x| (0..RAY_GRID[1]).map(move |y| vec2(x.into(), y.into())));
         for pixel in squares.map(|corner| (corner + shift) * square) {
             let Some(hit) = sight.omission(pixel).filter(|_| reported.len() < MAX_REPORTS) else { continue };
             if reported.insert(hit.part) {
                 let pose = NamedCamera::new(format!("omission-{}", reported.len()), *camera);
-                faults.push(fault(world.owner_of(hit.part), names, pixel, &pose));
+                faults.push(fault(name_of(world, names, hit.part), pixel, &pose));
             }
         }
         progress.inc(1);
@@ -100,13 +104,20 @@ pub fn check(opened: &Opened, standpoints: Standpoints, faults: &mut Vec<Invalid
     Ok(cameras.len())
 }
 
-fn fault(owner: Option<Owner>, names: &Names, pixel: Vec2, pose: &NamedCamera) -> Invalid {
-    let item = match owner {
-        Some(Owner::Object(object)) => names.object(object),
-        Some(Owner::Cell(cell)) => names.cell(cell),
-        Some(Owner::Building { block, index }) => names.building(block, index),
-        _ => "the terrain".into(),
+fn name_of(world: &World, names: &Names, part: PartId) -> String {
+    let of_object = world.owner_of(part).map(|(object, _)| names.object(object));
+    let of_shell = || {
+        let block = world.tables().blocks.iter().find(|block| block.parts.range().contains(&part.index()))?;
+        let cell = block.built.cells.indices().find(|&cell| block.shell_part(cell) == part);
+        let building =
+            (0..block.built.buildings.len() as u32).find(|&index| block.building_part(index) == part);
+        cell.map(|cell| names.cell(block.cell_id(cell)))
+            .or(building.map(|index| names.building(block.id(), index)))
     };
+    of_object.or_else(of_shell).unwrap_or_else(|| "the terrain".into())
+}
+
+fn fault(item: String, pixel: Vec2, pose: &NamedCamera) -> Invalid {
     let fault = format_args!(
         "is in sight at pixel ({:.0}, {:.0}) and is not drawn; keep it inside its own room, and put a portal in each \
          opening on the way. To see it, save this as a poses file: [{pose}]",

@@ -22,7 +22,8 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
         }
         group
     };
-    let from_outdoors = spread(level.portals_of_buildings().map(|(_, portal)| links[portal.index()].to).collect());
+    let from_outdoors =
+        spread(level.portals_of_buildings().map(|(_, portal)| links[portal.index()].to).collect());
     let mut groups: Vec<_> = cells.indices().map(|cell| spread(vec![Target::Cell(cell)])).collect();
     groups.retain(|group| !group.is_empty());
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -34,7 +35,9 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
             0 => String::new(),
             count => format!(", nor to the {count} beyond it"),
         };
-        let fault = format_args!("is unreachable: no chain of portals leads to it from {origin}{others}; add a portal, or remove the room");
+        let fault = format_args!(
+            "is unreachable: no chain of portals leads to it from {origin}{others}; add a portal, or remove the room"
+        );
         faults.push(Invalid::new(level.cell_name(group[0]), fault));
     }
 }

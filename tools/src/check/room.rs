@@ -41,16 +41,27 @@ pub struct Room {
 impl Room {
     pub fn new(block: &BuiltBlock, cell: CellIndex) -> Self {
         let (cells, frame) = (&block.cells, block.cells.transform[cell.index()]);
-        let walls = cells.shell[cell.index()].iter().flat_map(|shell| shell.triangles()).map(|(corners, material)| {
-            (corners.map(|corner| frame.apply(corner)), [Face::Wall, if material.two_sided { Face::Wall } else { Face::Back }])
-        });
+        let walls = cells.shell[cell.index()].iter().flat_map(|shell| shell.triangles()).map(
+            |(corners, material)| {
+                (
+                    corners.map(|corner| frame.apply(corner)),
+                    [Face::Wall, if material.two_sided { Face::Wall } else { Face::Back }],
+                )
+            },
+        );
         let portals = cells.portals_of(cell).flat_map(|portal| {
             fan(block.portals.placed_polygon(portal)).map(move |corners| (corners, [Face::Portal(portal); 2]))
         });
         let faces: Vec<_> = walls.chain(portals).collect();
         let across = |[a, b, c]: [Vec3; 3]| (b - a).cross(c - a);
         let mut area = 0.0;
-        let areas: Vec<_> = faces.iter().map(|face| { area += across(face.0).length() / 2.0; area }).collect();
+        let areas: Vec<_> = faces
+            .iter()
+            .map(|face| {
+                area += across(face.0).length() / 2.0;
+                area
+            })
+            .collect();
         let mut room = Self {
             faces: Tree::new(faces.iter().map(|&face| (Aabb::around(face.0), face)).collect()),
             bounds: Aabb::around(faces.iter().flat_map(|face| face.0)),
@@ -62,10 +73,18 @@ impl Room {
         let tries = (0..8 * STANDPOINTS_A_ROOM).filter_map(|_| {
             let pick = rng.f32() * area;
             let corners = faces.get(areas.partition_point(|&sum| sum < pick))?.0;
-            let ray = Ray { start: CRACK, ..Ray::new(point_on(&corners, &mut rng), across(corners).try_normalize()? * if rng.bool() { 1.0 } else { -1.0 }) };
+            let ray = Ray {
+                start: CRACK,
+                ..Ray::new(
+                    point_on(&corners, &mut rng),
+                    across(corners).try_normalize()? * if rng.bool() { 1.0 } else { -1.0 },
+                )
+            };
             Some(ray.from + ray.along * room.cast(ray)?.0 * rng.f32())
         });
-        let is_clear = |&point: &Vec3| directions(26).all(|way| room.cast(Ray { end: CLEARANCE, ..Ray::new(point, way) }).is_none());
+        let is_clear = |&point: &Vec3| {
+            directions(26).all(|way| room.cast(Ray { end: CLEARANCE, ..Ray::new(point, way) }).is_none())
+        };
         let inside = tries.filter(is_clear).filter(|&point| cells.contains(cell, &block.portals, point));
         room.standpoints = inside.take(STANDPOINTS_A_ROOM).collect();
         room
@@ -107,14 +126,22 @@ pub fn point_on(polygon: &[Vec3], rng: &mut Rng) -> Vec3 {
 
 pub fn check_for_openings(level: &Level<'_>, faults: &mut Vec<Invalid>) {
     let cells = &level.block.cells;
-    for (cell, room) in cells.indices().zip(&level.rooms).filter(|(cell, _)| cells.shell[cell.index()].is_some()) {
+    for (cell, room) in
+        cells.indices().zip(&level.rooms).filter(|(cell, _)| cells.shell[cell.index()].is_some())
+    {
         let count = ((room.area * RAYS_A_SQUARE_METRE) as usize).clamp(RAYS_A_ROOM[0], RAYS_A_ROOM[1]);
         let rays = room.standpoints.iter().cycle().zip(directions(count));
-        let exits: Vec<_> = rays.filter(|&(&from, way)| room.leaks(from, way)).map(|(&from, way)| room.exit(from, way)).collect();
+        let exits: Vec<_> = rays
+            .filter(|&(&from, way)| room.leaks(from, way))
+            .map(|(&from, way)| room.exit(from, way))
+            .collect();
         // The one nearest their mean is in an opening, even if there are several.
         let mean = exits.iter().sum::<Vec3>() / exits.len() as f32;
         if let Some(&exit) = exits.iter().min_by(|a, b| a.distance(mean).total_cmp(&b.distance(mean))) {
-            let fault = format_args!("has an opening with no portal near {}; close it, or put a portal in it", level.spelled(exit));
+            let fault = format_args!(
+                "has an opening with no portal near {}; close it, or put a portal in it",
+                level.spelled(exit)
+            );
             faults.push(Invalid::new(level.cell_name(cell), fault));
         }
     }

@@ -22,7 +22,10 @@ const STEP: f32 = 0.005;
 pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
     let mut check = |owner: String, stab: &Stab, root: Option<CellIndex>, portals: Vec<PortalIndex>| {
         for cell in lacking(level, stab, root, &portals) {
-            let fault = format_args!("its stab list lacks {}, which can be seen from it; add that to visible", level.cell_name(cell));
+            let fault = format_args!(
+                "its stab list lacks {}, which can be seen from it; add that to visible",
+                level.cell_name(cell)
+            );
             faults.push(Invalid::new(&owner, fault));
         }
     };
@@ -32,19 +35,32 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
     }
     for (id, portal) in level.portals_of_buildings() {
         let PortalId::Building { building, index, .. } = id else { continue };
-        check(level.portal_name(id), &level.block.buildings[building as usize].stabs[usize::from(index)], None, vec![portal]);
+        check(
+            level.portal_name(id),
+            &level.block.buildings[building as usize].stabs[usize::from(index)],
+            None,
+            vec![portal],
+        );
     }
 }
 
 /// The first unlisted cell on a line of sight is behind a portal of a listed one, so rays are aimed at those.
-fn lacking(level: &Level<'_>, stab: &Stab, root: Option<CellIndex>, own: &[PortalIndex]) -> BTreeSet<CellIndex> {
+fn lacking(
+    level: &Level<'_>,
+    stab: &Stab,
+    root: Option<CellIndex>,
+    own: &[PortalIndex],
+) -> BTreeSet<CellIndex> {
     let (Stab::Listed(listed), portals) = (stab, &level.block.portals) else { return BTreeSet::new() };
     let unlisted = |portal: PortalIndex| match portals.link[portal.index()].to {
         Target::Cell(cell) if Some(cell) != root && !stab.admits(cell) => Some(cell),
         _ => None,
     };
     let mut lacking: BTreeSet<_> = own.iter().copied().filter_map(unlisted).collect();
-    let frontier = listed.iter().flat_map(|&cell| level.block.cells.portals_of(cell)).filter(|&portal| unlisted(portal).is_some());
+    let frontier = listed
+        .iter()
+        .flat_map(|&cell| level.block.cells.portals_of(cell))
+        .filter(|&portal| unlisted(portal).is_some());
     let pairs = frontier.flat_map(|to| own.iter().map(move |&from| (from, to)));
     let mut rng = Rng::with_seed(listed.len() as u64);
     let rays = (RAYS_A_PAIR * pairs.clone().take(MAX_RAYS).count()).min(MAX_RAYS);
@@ -58,7 +74,12 @@ fn lacking(level: &Level<'_>, stab: &Stab, root: Option<CellIndex>, own: &[Porta
 }
 
 /// The portals that a ray passes, open or closed, from `first` on, until it meets a wall.
-fn passed<'a>(level: &'a Level<'_>, first: PortalIndex, from: Vec3, way: Vec3) -> impl Iterator<Item = PortalIndex> + 'a {
+fn passed<'a>(
+    level: &'a Level<'_>,
+    first: PortalIndex,
+    from: Vec3,
+    way: Vec3,
+) -> impl Iterator<Item = PortalIndex> + 'a {
     let next = move |&(mut along, portal): &(f32, PortalIndex)| {
         let Target::Cell(cell) = level.block.portals.link[portal.index()].to else { return None };
         loop {
@@ -70,5 +91,7 @@ fn passed<'a>(level: &'a Level<'_>, first: PortalIndex, from: Vec3, way: Vec3) -
             }
         }
     };
-    std::iter::successors(Some((0.0, first)), next).map(|(_, portal)| portal).take(level.block.portals.link.len())
+    std::iter::successors(Some((0.0, first)), next)
+        .map(|(_, portal)| portal)
+        .take(level.block.portals.link.len())
 }

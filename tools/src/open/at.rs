@@ -39,7 +39,9 @@ impl FromStr for At {
             (Ok(block), _, []) => Self::Block(block),
             (_, Ok(cell), []) => Self::Cell(cell),
             (_, Ok(cell), &[x, y, z]) => Self::feet(cell, vec3(x, y, z), Quat::IDENTITY)?,
-            (_, Ok(cell), &[x, y, z, w, i, j, k]) => Self::feet(cell, vec3(x, y, z), Quat::from_xyzw(i, j, k, w))?,
+            (_, Ok(cell), &[x, y, z, w, i, j, k]) => {
+                Self::feet(cell, vec3(x, y, z), Quat::from_xyzw(i, j, k, w))?
+            }
             _ => return Err(HOW.into()),
         };
         match at.near().block() {
@@ -74,20 +76,26 @@ impl At {
         let block = self.near().block();
         ensure!(world.has_block(block), "the world has no block {block}; name one that it has");
         let has = |cell| {
-            ensure!(world.cell_bit(cell).is_some(), "the world has no cell {cell}; write {block} alone to see its block");
+            ensure!(
+                world.cell_bit(cell).is_some(),
+                "the world has no cell {cell}; write {block} alone to see its block"
+            );
             Ok(())
         };
         let place = match self {
             Self::Block(_) => {
                 let start = start_in(world, block);
-                let is_dungeon = world.tables().blocks.get(block).is_some_and(|block| is_dungeon(&block.built));
+                let is_dungeon =
+                    world.tables().blocks.get(block).is_some_and(|block| is_dungeon(&block.built));
                 match start.filter(|_| is_dungeon) {
                     Some(start) => start,
                     None => return Ok((framing_pose(world, Some(block)), start)),
                 }
             }
             Self::Cell(cell) => has(cell).and_then(|()| {
-                floor_of(world, cell).with_context(|| format!("cell {cell} has no floor under its middle; add a position: \"{cell} [x y z]\""))
+                floor_of(world, cell).with_context(|| {
+                    format!("cell {cell} has no floor under its middle; add a position: \"{cell} [x y z]\"")
+                })
             })?,
             Self::Feet(place) => place.location.cell().map_or(Ok(()), has).map(|()| place)?,
         };

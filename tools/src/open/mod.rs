@@ -110,7 +110,8 @@ impl WorldArg {
     pub fn open_for_checking(&self, options: &WalkOptions) -> Result<Opened> {
         let (path, settings) = (&self.name, options.applied_to(Settings::default()));
         if let Some((world, scene)) = path.to_str().and_then(|name| scenes::open(name, settings.clone())) {
-            let (own_poses, start) = (scene.tour.clone(), Some(Place::new(scene.start, scene.start_rotation)));
+            let (own_poses, start) =
+                (scene.tour.clone(), Some(Place::new(scene.start, scene.start_rotation)));
             return Ok(Opened { world, scene: Some(scene), own_poses, start, ..Opened::default() });
         }
         ensure!(
@@ -131,7 +132,13 @@ impl WorldArg {
         } else if self.is_gltf() {
             let file = gltf::read(path)?;
             let world = world_of(file.widen(settings), file.blocks, &file.warnings);
-            Ok(Opened { world, names: file.names, faults: file.faults, own_poses: file.poses, ..Opened::default() })
+            Ok(Opened {
+                world,
+                names: file.names,
+                faults: file.faults,
+                own_poses: file.poses,
+                ..Opened::default()
+            })
         } else {
             let file = files::read_world(path)?;
             let world = world_of(file.widen(settings), file.blocks, &file.warnings);

@@ -6,8 +6,8 @@ use framewalk::{Camera, ChaseCamera, ChaseMode, Control, Model, MoverId, Place, 
 use framewalk_fixtures::scenes::stride;
 
 use super::body::Body;
-use crate::start::heading_of;
 use super::keys::Steering;
+use crate::start::heading_of;
 
 /// Metres a second: walking, and running.
 const SPEED: [f32; 2] = [3.5, 8.0];

@@ -49,7 +49,10 @@ pub struct State {
 
 impl State {
     /// It starts on foot if there is somewhere to stand, else at the first of `poses`, of which there is one at least.
-    pub fn new(Opened { mut world, scene, folder, start, .. }: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
+    pub fn new(
+        Opened { mut world, scene, folder, start, .. }: Opened,
+        poses: Vec<NamedCamera>,
+    ) -> Result<Self> {
         let model = scene.as_ref().map_or_else(scenes::person, |scene| scene.player.clone());
         let start = start.or_else(|| find_start(&world));
         let character = start.map(|start| Character::spawn(&mut world, model, start)).transpose()?;
@@ -240,7 +243,8 @@ mod tests {
         let opening = world.portals(block).find(|portal| portal.id == door.portal).unwrap();
         let inward = framewalk::Plane::of_polygon(opening.polygon).unwrap().normal;
         let start = Some(framewalk::Place::new(scene.start, scene.start_rotation));
-        let mut state = State::new(Opened { world, scene: Some(scene), start, ..Opened::default() }, tour).unwrap();
+        let mut state =
+            State::new(Opened { world, scene: Some(scene), start, ..Opened::default() }, tour).unwrap();
         let outside = Location::outdoors(block, middle - inward * 2.0);
         state.camera = Camera::new(outside, inward, [640, 360]);
         state.land();

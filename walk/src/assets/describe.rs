@@ -37,7 +37,10 @@ impl Mesh {
             desc.subsets.push(SubsetDesc::new(material.clone(), indices));
         }
         for &position in &self.geometry.unused {
-            number_of(&mut desc, Vertex { position, normal: Vec3::Z, uv: Vec2::ZERO, color: [255; 4], weights: [0; 4] });
+            number_of(
+                &mut desc,
+                Vertex { position, normal: Vec3::Z, uv: Vec2::ZERO, color: [255; 4], weights: [0; 4] },
+            );
         }
         desc
     }

@@ -243,7 +243,8 @@ impl Mesh {
         for subset in desc.subsets.iter().filter(|subset| !subset.indices.is_empty()) {
             geometry.push_subset(desc, subset, &mut made);
         }
-        geometry.unused = desc.positions.iter().zip(made).filter(|(_, made)| made.is_none()).map(|(&at, _)| at).collect();
+        geometry.unused =
+            desc.positions.iter().zip(made).filter(|(_, made)| made.is_none()).map(|(&at, _)| at).collect();
         Ok(Self::of_geometry(geometry))
     }
 

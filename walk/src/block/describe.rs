@@ -1,7 +1,9 @@
 //! From a block's tables back to a description that builds the same tables.
 
 use super::buildings::default_tree;
-use super::{BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, PortalDesc, Stab, Target};
+use super::{
+    BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, PortalDesc, Stab, Target,
+};
 use crate::{CellIndex, PortalIndex};
 
 impl BuiltBlock {

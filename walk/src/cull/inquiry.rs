@@ -15,8 +15,9 @@ pub fn level_in(tables: &Tables, lens: &Lens, cell: CellId, part: PartId) -> Opt
     let offset = ranging.block.offset_from(lens.block);
     let bearing = match ranging.flags.has(PartFlags::SHELL) {
         true => Bearing::along(ranging.sort_center - (lens.eye - offset)),
-        false => shared_bearing_in(lens, cell)
-            .unwrap_or_else(|| Bearing::of_part(ranging, lens.eye - offset, tables.settings.degrade_multiplier)),
+        false => shared_bearing_in(lens, cell).unwrap_or_else(|| {
+            Bearing::of_part(ranging, lens.eye - offset, tables.settings.degrade_multiplier)
+        }),
     };
     Chosen::new(&scene, part, ranging, bearing, offset).map(|chosen| (chosen.level, chosen.sphere(&scene)))
 }

@@ -7,7 +7,9 @@ use framewalk_walk::require;
 use glam::Vec3;
 
 use super::each;
-use super::entries::{BILLBOARDS, BLENDS, BlendName, LevelEntry, MaterialEntry, MeshEntry, WRAPS, meaning_of};
+use super::entries::{
+    BILLBOARDS, BLENDS, BlendName, LevelEntry, MaterialEntry, MeshEntry, WRAPS, meaning_of,
+};
 use crate::files::images;
 use crate::files::values::Index;
 use crate::{Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture};

@@ -12,8 +12,9 @@ use super::entries::*;
 use crate::files::Warnings;
 use crate::files::values::{Id, Numbers};
 use crate::{
-    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, Destination, Invalid, Model, Names, ObjectDesc, ObjectId, Part, Plane, PointLight, PortalId, Shape, Sphere,
-    PortalDesc, PortalNode, PortalTree, Side, TerrainDesc, Transform,
+    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, Destination, Invalid, Model, Names, ObjectDesc,
+    ObjectId, Part, Plane, PointLight, PortalDesc, PortalId, PortalNode, PortalTree, Shape, Side, Sphere,
+    TerrainDesc, Transform,
 };
 
 pub fn describe(entry: &BlockEntry, assets: &Assets, warnings: &mut Warnings) -> Result<BlockDesc, Invalid> {
@@ -27,7 +28,9 @@ pub fn describe(entry: &BlockEntry, assets: &Assets, warnings: &mut Warnings) ->
 pub fn take_names(entry: &BlockEntry, block: &BlockDesc, names: &mut Names) {
     let id = block.id;
     let mut of_portals = |portals: &[PortalEntry], id: &dyn Fn(u16) -> PortalId| {
-        names.portals.extend((0..=u16::MAX).zip(portals).filter_map(|(index, portal)| Some((id(index), portal.name.clone()?))));
+        names.portals.extend(
+            (0..=u16::MAX).zip(portals).filter_map(|(index, portal)| Some((id(index), portal.name.clone()?))),
+        );
     };
     for (own, cell) in entry.cells.iter().flatten().zip(block.cells.iter().map(|cell| id.cell(cell.number))) {
         of_portals(&own.portals, &|index| PortalId::Cell { cell, index });
@@ -75,8 +78,10 @@ impl BlockReader<'_> {
             let mut used = indices.0.to_vec();
             used.sort_by_key(|index| index.0);
             used.dedup_by_key(|index| index.0);
-            terrain.materials = used.iter().map(|&index| self.assets.material(index)).collect::<Result<_, _>>()?;
-            terrain.vertex_materials = indices.0.map(|own| used.partition_point(|index| index.0 < own.0) as u8);
+            terrain.materials =
+                used.iter().map(|&index| self.assets.material(index)).collect::<Result<_, _>>()?;
+            terrain.vertex_materials =
+                indices.0.map(|own| used.partition_point(|index| index.0 < own.0) as u8);
         }
         Ok(Some(terrain))
     }
@@ -114,7 +119,11 @@ impl BlockReader<'_> {
             self.assets.mesh(entry.mesh)?,
             each("portal", &entry.portals, |entry| self.portal(entry))?,
         );
-        require!(entry.bsp.is_none() || entry.trees.is_none(), "bsp", "is given with trees; keep one of the two");
+        require!(
+            entry.bsp.is_none() || entry.trees.is_none(),
+            "bsp",
+            "is given with trees; keep one of the two"
+        );
         let nested = entry.bsp.as_ref().map(|root| {
             let mut tree = PortalTree::new();
             push_node(root, &mut tree);
@@ -127,10 +136,19 @@ impl BlockReader<'_> {
 
     fn object(&self, entry: &ObjectEntry) -> Result<ObjectDesc, Invalid> {
         let mut model = match (entry.mesh, &entry.parts) {
-            (Some(mesh), None) => Model::from(self.part(&PartEntry { position: None, rotation: None, mesh, scale: entry.scale })?),
-            (None, Some(parts)) if entry.scale.is_none() => Model::new(each("part", parts, |part| self.part(part))?),
+            (Some(mesh), None) => Model::from(self.part(&PartEntry {
+                position: None,
+                rotation: None,
+                mesh,
+                scale: entry.scale,
+            })?),
+            (None, Some(parts)) if entry.scale.is_none() => {
+                Model::new(each("part", parts, |part| self.part(part))?)
+            }
             (None, None) => return Err(Invalid::new("mesh", "is missing; add it, or a list of parts")),
-            _ => return Err(Invalid::new("parts", "are given with a mesh or a scale; move those into a part")),
+            _ => {
+                return Err(Invalid::new("parts", "are given with a mesh or a scale; move those into a part"));
+            }
         };
         let sphere = |numbers: &Numbers<4>| {
             let [x, y, z, radius] = numbers.to_array();
@@ -148,7 +166,8 @@ impl BlockReader<'_> {
     }
 
     fn part(&self, entry: &PartEntry) -> Result<Part, Invalid> {
-        let part = Part::new(self.assets.mesh(entry.mesh)?).with_scale(entry.scale.map_or(Vec3::ONE, |by| by.0));
+        let part =
+            Part::new(self.assets.mesh(entry.mesh)?).with_scale(entry.scale.map_or(Vec3::ONE, |by| by.0));
         Ok(part.with_transform(transform(entry.position, entry.rotation)))
     }
 
@@ -192,7 +211,12 @@ fn listed_node(entry: &ListedNodeEntry) -> PortalNode {
 /// Appends a node and all beneath it, and gives its index. The parser bounds the depth.
 fn push_node(entry: &NodeEntry, tree: &mut PortalTree) -> u32 {
     let index = tree.len();
-    tree.push(listed_node(&ListedNodeEntry { plane: entry.plane, portals: entry.portals.clone(), pos: None, neg: None }));
+    tree.push(listed_node(&ListedNodeEntry {
+        plane: entry.plane,
+        portals: entry.portals.clone(),
+        pos: None,
+        neg: None,
+    }));
     tree[index].positive = entry.pos.as_ref().map(|child| push_node(child, tree));
     tree[index].negative = entry.neg.as_ref().map(|child| push_node(child, tree));
     index as u32

@@ -55,7 +55,8 @@ pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
     let entry = parse(path, &mut warnings)?;
     let folder = path.parent().unwrap_or(path);
     let mut names = Names::default();
-    let blocks = build(&entry, folder, &mut names, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    let blocks =
+        build(&entry, folder, &mut names, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
     let [landscape_radius, detail_radius] =
         [entry.landscape_radius, entry.detail_radius].map(|radius| radius.unwrap_or_default().0 as u8);
     Ok(WorldFile { blocks, warnings: warnings.into_list(path), names, landscape_radius, detail_radius })
@@ -72,7 +73,12 @@ fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> 
     json::parse(path, &text, warnings)
 }
 
-fn build(entry: &WorldEntry, folder: &Path, names: &mut Names, warnings: &mut Warnings) -> Result<Vec<BuiltBlock>, Invalid> {
+fn build(
+    entry: &WorldEntry,
+    folder: &Path,
+    names: &mut Names,
+    warnings: &mut Warnings,
+) -> Result<Vec<BuiltBlock>, Invalid> {
     let mut ids = HashSet::new();
     for block in &entry.blocks {
         let item = format_args!("block {}", block.id.0);

@@ -22,7 +22,14 @@ pub enum BlendName {
     InverseAlphaAdditive,
 }
 
-pub const BLENDS: [(BlendName, Blend); 6] = [(BlendName::Opaque, Blend::Opaque), (BlendName::Alpha, Blend::Alpha), (BlendName::Additive, Blend::Additive), (BlendName::InverseAlpha, Blend::InverseAlpha), (BlendName::AlphaAdditive, Blend::AlphaAdditive), (BlendName::InverseAlphaAdditive, Blend::InverseAlphaAdditive)];
+pub const BLENDS: [(BlendName, Blend); 6] = [
+    (BlendName::Opaque, Blend::Opaque),
+    (BlendName::Alpha, Blend::Alpha),
+    (BlendName::Additive, Blend::Additive),
+    (BlendName::InverseAlpha, Blend::InverseAlpha),
+    (BlendName::AlphaAdditive, Blend::AlphaAdditive),
+    (BlendName::InverseAlphaAdditive, Blend::InverseAlphaAdditive),
+];
 
 #[derive(Clone, Copy, Deserialize, Serialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -32,7 +39,8 @@ pub enum WrapName {
     Mirror,
 }
 
-pub const WRAPS: [(WrapName, Wrap); 3] = [(WrapName::Repeat, Wrap::Repeat), (WrapName::Clamp, Wrap::Clamp), (WrapName::Mirror, Wrap::Mirror)];
+pub const WRAPS: [(WrapName, Wrap); 3] =
+    [(WrapName::Repeat, Wrap::Repeat), (WrapName::Clamp, Wrap::Clamp), (WrapName::Mirror, Wrap::Mirror)];
 
 #[derive(Clone, Copy, Deserialize, Serialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -44,7 +52,13 @@ pub enum BillboardName {
     AboutZ,
 }
 
-pub const BILLBOARDS: [(BillboardName, Billboard); 5] = [(BillboardName::None, Billboard::None), (BillboardName::Facing, Billboard::Facing), (BillboardName::AboutX, Billboard::AboutX), (BillboardName::AboutY, Billboard::AboutY), (BillboardName::AboutZ, Billboard::AboutZ)];
+pub const BILLBOARDS: [(BillboardName, Billboard); 5] = [
+    (BillboardName::None, Billboard::None),
+    (BillboardName::Facing, Billboard::Facing),
+    (BillboardName::AboutX, Billboard::AboutX),
+    (BillboardName::AboutY, Billboard::AboutY),
+    (BillboardName::AboutZ, Billboard::AboutZ),
+];
 
 /// What a name means by a table. One that it lacks means the default.
 pub fn meaning_of<N: PartialEq, T: Copy + Default>(table: &[(N, T)], name: N) -> T {

@@ -6,9 +6,11 @@ use std::path::Path;
 
 use glam::Vec3;
 
-use crate::files::world::entries::{BILLBOARDS, BLENDS, BlendName, Color, LevelEntry, MaterialEntry, MeshEntry, SubsetEntry, WRAPS, name_of};
 use crate::files::FileError;
 use crate::files::values::{Index, Numbers, Real, Whole};
+use crate::files::world::entries::{
+    BILLBOARDS, BLENDS, BlendName, Color, LevelEntry, MaterialEntry, MeshEntry, SubsetEntry, WRAPS, name_of,
+};
 use crate::{Billboard, Blend, Level, Material, MaterialDesc, Mesh, Texture, Wrap};
 
 /// Gives each asset an index when it is first met. Assets are told apart by address, so all must outlive it.
@@ -37,7 +39,8 @@ impl AssetWriter {
         if let Some(&index) = self.material_indices.get(&address) {
             return index;
         }
-        let is_plain_clip = material.blend == Blend::Opaque && material.clip == Some(MaterialDesc::CLIP_THRESHOLD);
+        let is_plain_clip =
+            material.blend == Blend::Opaque && material.clip == Some(MaterialDesc::CLIP_THRESHOLD);
         let blend = if is_plain_clip { BlendName::Clip } else { name_of(&BLENDS, material.blend) };
         let entry = MaterialEntry {
             color: Color(material.color),
@@ -45,7 +48,8 @@ impl AssetWriter {
             blend: (blend != BlendName::Opaque).then_some(blend),
             two_sided: material.two_sided.then_some(true),
             clip: material.clip.filter(|_| !is_plain_clip).map(|least| Whole(least.into())),
-            wrap: (material.wrap != [Wrap::Repeat; 2]).then(|| material.wrap.map(|wrap| name_of(&WRAPS, wrap))),
+            wrap: (material.wrap != [Wrap::Repeat; 2])
+                .then(|| material.wrap.map(|wrap| name_of(&WRAPS, wrap))),
             translucent: material.translucent.then_some(true),
             luminosity: (material.luminosity > 0).then_some(Whole(material.luminosity.into())),
         };
@@ -110,7 +114,9 @@ impl AssetWriter {
             let (path, image) = (folder.join(name), &texture.levels()[0]);
             std::fs::create_dir_all(folder.join(&self.texture_folder))
                 .map_err(image::ImageError::from)
-                .and_then(|()| image::save_buffer(&path, &image.rgba, image.width, image.height, image::ColorType::Rgba8))
+                .and_then(|()| {
+                    image::save_buffer(&path, &image.rgba, image.width, image.height, image::ColorType::Rgba8)
+                })
                 .map_err(|error| FileError::new(&path, format_args!("cannot be written: {error}")))
         })
     }

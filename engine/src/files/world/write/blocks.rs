@@ -2,12 +2,12 @@
 
 use glam::{Quat, Vec3};
 
-use crate::files::world::entries::*;
 use super::assets::{AssetWriter, listed};
 use crate::files::values::{Id, Numbers, Real, Whole};
+use crate::files::world::entries::*;
 use crate::{
-    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, CellId, Destination, Names, ObjectDesc, ObjectId, Part,
-    Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
+    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, CellId, Destination, Names, ObjectDesc, ObjectId,
+    Part, Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
 };
 
 pub struct BlockWriter<'a> {
@@ -18,17 +18,31 @@ pub struct BlockWriter<'a> {
 impl BlockWriter<'_> {
     pub fn block(&mut self, block: &BlockDesc) -> BlockEntry {
         let (id, terrain) = (block.id, block.terrain.as_ref());
-        let grounds: Vec<_> = terrain.iter().flat_map(|terrain| &terrain.materials).map(|ground| self.assets.material(ground)).collect();
+        let grounds: Vec<_> = terrain
+            .iter()
+            .flat_map(|terrain| &terrain.materials)
+            .map(|ground| self.assets.material(ground))
+            .collect();
         let mixed = terrain.filter(|_| grounds.len() > 1);
         BlockEntry {
             id: BlockName(id),
             heights: terrain.map(|terrain| Box::new(Numbers::of(terrain.heights))),
             terrain_material: grounds.first().copied(),
-            vertex_materials: mixed.map(|terrain| Box::new(Numbers(terrain.vertex_materials.map(|own| grounds[usize::from(own)])))),
-            texture_repeats: terrain.filter(|terrain| terrain.texture_repeats != 1).map(|terrain| Whole(terrain.texture_repeats.into())),
+            vertex_materials: mixed.map(|terrain| {
+                Box::new(Numbers(terrain.vertex_materials.map(|own| grounds[usize::from(own)])))
+            }),
+            texture_repeats: terrain
+                .filter(|terrain| terrain.texture_repeats != 1)
+                .map(|terrain| Whole(terrain.texture_repeats.into())),
             cells: listed(block.cells.iter().map(|cell| self.cell(id.cell(cell.number), cell))),
-            buildings: listed((0..).zip(&block.buildings).map(|(index, building)| self.building(id, index, building))),
-            objects: listed((0..).zip(&block.objects).map(|(index, object)| self.object(ObjectId::Static { block: id, index }, object))),
+            buildings: listed(
+                (0..).zip(&block.buildings).map(|(index, building)| self.building(id, index, building)),
+            ),
+            objects: listed(
+                (0..)
+                    .zip(&block.objects)
+                    .map(|(index, object)| self.object(ObjectId::Static { block: id, index }, object)),
+            ),
             lights: listed(block.lights.iter().map(|light| LightEntry {
                 position: light.position.into(),
                 color: light.color.into(),
@@ -88,13 +102,24 @@ impl BlockWriter<'_> {
             position,
             rotation,
             mesh: self.assets.mesh(&building.shell),
-            portals: self.portals(&building.portals, |index| PortalId::Building { block, building: number, index }),
+            portals: self.portals(&building.portals, |index| PortalId::Building {
+                block,
+                building: number,
+                index,
+            }),
             bsp: None,
-            trees: building.trees.as_ref().map(|trees| trees.iter().map(|tree| tree.iter().map(node).collect()).collect()),
+            trees: building
+                .trees
+                .as_ref()
+                .map(|trees| trees.iter().map(|tree| tree.iter().map(node).collect()).collect()),
         }
     }
 
-    fn object(&mut self, id: ObjectId, ObjectDesc { model, transform, cell, .. }: &ObjectDesc) -> ObjectEntry {
+    fn object(
+        &mut self,
+        id: ObjectId,
+        ObjectDesc { model, transform, cell, .. }: &ObjectDesc,
+    ) -> ObjectEntry {
         let (position, rotation) = frame(*transform);
         let mut parts: Vec<_> = model.parts.iter().map(|part| self.part(part)).collect();
         let is_plain = matches!(&model.parts[..], [only] if only.transform == Transform::IDENTITY);
@@ -107,7 +132,9 @@ impl BlockWriter<'_> {
             scale: only.and_then(|only| only.scale),
             cell: cell.map(Id::Short),
             spheres: match &model.shape {
-                Shape::Spheres(spheres) => Some(spheres.iter().map(|own| Numbers::of(own.center.extend(own.radius).into())).collect()),
+                Shape::Spheres(spheres) => Some(
+                    spheres.iter().map(|own| Numbers::of(own.center.extend(own.radius).into())).collect(),
+                ),
                 Shape::HomeCell => Some(Vec::new()),
                 _ => None,
             },
@@ -125,7 +152,10 @@ impl BlockWriter<'_> {
 }
 
 fn frame(Transform { position, rotation }: Transform) -> (Option<Numbers<3>>, Option<Numbers<4>>) {
-    ((position != Vec3::ZERO).then(|| position.into()), (rotation != Quat::IDENTITY).then(|| Numbers::of(rotation.into())))
+    (
+        (position != Vec3::ZERO).then(|| position.into()),
+        (rotation != Quat::IDENTITY).then(|| Numbers::of(rotation.into())),
+    )
 }
 
 fn plane(plane: Plane) -> Numbers<4> {

@@ -9,9 +9,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::entries::WorldEntry;
 use self::assets::AssetWriter;
 use self::blocks::BlockWriter;
+use super::entries::WorldEntry;
 use super::{FORMAT, VERSION};
 use crate::files::values::Whole;
 use crate::files::{FileError, Warning, Warnings};
@@ -47,7 +47,10 @@ pub fn write_world(path: impl AsRef<Path>, world: &World, names: &Names) -> Resu
     let partial = path.with_added_extension("partial");
     let written = write_json(&partial, &entry).map_err(unwritten).and_then(|bytes| {
         if bytes > FORMAT.max_mib << 20 {
-            return Err(FileError::new(path, format_args!("would be over {} MiB; write fewer blocks", FORMAT.max_mib)));
+            return Err(FileError::new(
+                path,
+                format_args!("would be over {} MiB; write fewer blocks", FORMAT.max_mib),
+            ));
         }
         assets.save_textures(path)?;
         fs::rename(&partial, path).map_err(unwritten)
