@@ -13,12 +13,14 @@ pub fn bench(group: &mut Group, subject: &mut Subject) {
     let Subject { world, scene, cameras, frames } = subject;
     let census = world.census();
     let mut times = (0..FRAMES_A_LAP).map(|frame| f32::from(frame) * FRAME_SECONDS).cycle();
-    group.throughput(elements(census.movers + census.emitters)).bench_function("movers", |bencher| {
-        bencher.iter(|| {
-            scene.set_time(world, times.next().unwrap_or_default());
-            world.update(cameras[0].eye, FRAME_SECONDS, &[&frames[0]]).expect("the eye is in range");
+    if let Some(scene) = scene {
+        group.throughput(elements(census.movers + census.emitters)).bench_function("movers", |bencher| {
+            bencher.iter(|| {
+                scene.set_time(world, times.next().unwrap_or_default());
+                world.update(cameras[0].eye, FRAME_SECONDS, &[&frames[0]]).expect("the eye is in range");
+            });
         });
-    });
+    }
 
     let home = frames[0].origin();
     let parts = world.tables().blocks.get(home).expect("the tour is in a block").parts.len();

@@ -14,7 +14,7 @@ use crate::subject::{Subject, elements, walked};
 
 pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
     let dungeon = scenes::blocks(name).expect("the world is built in").remove(0);
-    for (pose, frame) in subject.scene.tour.iter().zip(&subject.frames) {
+    for (pose, frame) in subject.scene.iter().flat_map(|scene| &scene.tour).zip(&subject.frames) {
         let mut around = World::new(subject.world.settings().clone());
         around.insert_block(cut_down(&dungeon, &subject.world, frame).build().expect("a part is valid too"));
         assert_eq!(walked(&around, &pose.camera).counters(), frame.counters(), "{}", pose.name);

@@ -7,6 +7,7 @@ mod changes;
 mod kernels;
 mod locality;
 mod rendering;
+mod retail;
 mod subject;
 mod walks;
 
@@ -37,14 +38,22 @@ fn main() {
     let gpu = Headless::open_with(InstanceFlags::empty())
         .inspect_err(|error| eprintln!("frame, merge and ring_write are left out: {error}"))
         .ok();
+    let retail = std::env::var_os("FRAMEWALK_DAT").map(|folder| {
+        retail::open(folder.as_ref()).unwrap_or_else(|error| {
+            eprintln!("error: FRAMEWALK_DAT: {error}");
+            std::process::exit(1)
+        })
+    });
     for name in scenes::NAMES {
-        bench_world(&mut criterion, name, gpu.as_ref());
+        bench_world(&mut criterion, name, Subject::open(name), gpu.as_ref());
+    }
+    if let Some(subject) = retail {
+        bench_world(&mut criterion, "retail-arwic", subject, gpu.as_ref());
     }
     criterion.final_summary();
 }
 
-fn bench_world(criterion: &mut Criterion, name: &str, gpu: Option<&Headless>) {
-    let mut subject = Subject::open(name);
+fn bench_world(criterion: &mut Criterion, name: &str, mut subject: Subject, gpu: Option<&Headless>) {
     let mut group = criterion.benchmark_group(name);
     group.sampling_mode(SamplingMode::Flat);
     walks::bench(&mut group, &mut subject);

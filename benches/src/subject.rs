@@ -9,7 +9,8 @@ use framewalk_fixtures::scenes::{self, Scene};
 
 pub struct Subject {
     pub world: World,
-    pub scene: Scene,
+    /// What goes with a built-in world.
+    pub scene: Option<Scene>,
     pub cameras: Vec<Camera>,
     /// What each camera sees, as the world was opened.
     pub frames: Vec<Frame>,
@@ -19,7 +20,11 @@ impl Subject {
     /// A built-in world, on one thread.
     pub fn open(name: &str) -> Self {
         let (world, scene) = scenes::open(name, Settings::default()).expect("the world is built in");
-        let cameras: Vec<_> = scene.tour.iter().map(|pose| pose.camera).collect();
+        let cameras = scene.tour.iter().map(|pose| pose.camera).collect();
+        Self::new(world, Some(scene), cameras)
+    }
+
+    pub fn new(world: World, scene: Option<Scene>, cameras: Vec<Camera>) -> Self {
         let frames = cameras.iter().map(|camera| walked(&world, camera)).collect();
         let mut subject = Self { world, scene, cameras, frames };
         subject.set_threads(1);

@@ -3,6 +3,7 @@
 mod bad_worlds;
 mod poses;
 mod worlds;
+mod written;
 
 use std::path::PathBuf;
 

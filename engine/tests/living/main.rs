@@ -8,3 +8,4 @@ mod movers;
 mod streaming;
 mod village;
 mod visible;
+mod why;

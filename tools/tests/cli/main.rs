@@ -1,10 +1,12 @@
 //! The `framewalk` binary, run as a user runs it.
 
 mod bench;
+mod convert;
 mod info;
 mod render;
 mod trace;
 mod usage;
+mod why;
 #[cfg(target_os = "linux")]
 mod window;
 
