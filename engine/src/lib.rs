@@ -123,3 +123,7 @@ pub use world::World;
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../../README.md")]
+struct Readme;

@@ -219,3 +219,26 @@ fn an_overhanging_object_is_listed_in_its_neighbour_while_that_is_present() {
         world.remove_block(east);
     }
 }
+
+#[test]
+fn blocks_cross_whole_while_many_loaders_race_a_focus_that_never_rests() {
+    let mut world = streaming(meadows, |stream| (stream.threads, stream.hysteresis) = (8, 0));
+    let (mut rng, mut present) = (fastrand::Rng::with_seed(1), std::collections::BTreeSet::new());
+    let mut crossings = 0;
+    while crossings < 3000 {
+        let focus = east_of_home(rng.u8(..8));
+        world.update(focus, 0.0, &[]).unwrap();
+        for event in world.stream_events() {
+            match *event {
+                StreamEvent::Published(id) => assert!(present.insert(id), "{id} came twice"),
+                StreamEvent::Released(id) => assert!(present.remove(&id), "{id} left twice"),
+                _ => panic!("{event:?}"),
+            }
+        }
+        crossings += published(&world).len();
+        assert_eq!(world.blocks().collect::<std::collections::BTreeSet<_>>(), present);
+        std::thread::sleep(Duration::from_micros(rng.u64(..400)));
+    }
+    settle(&mut world, east_of_home(0));
+    assert_eq!((world.blocks().count(), world.pending_blocks()), (25, 0));
+}

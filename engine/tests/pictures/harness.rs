@@ -7,9 +7,12 @@ use framewalk::glam::{UVec2, Vec2, Vec3, uvec2};
 use framewalk::{Camera, DebugView, Frame, HostTurn, Renderer, RendererDesc, Submission, World, wgpu};
 use framewalk_gpu::offscreen::{Headless, Target};
 
+use crate::validation;
+
 pub type Rgb = [u8; 3];
 
 pub static GPU: LazyLock<Headless> = LazyLock::new(|| {
+    validation::listen();
     let gpu = Headless::open().unwrap_or_else(|error| panic!("{error}"));
     let renderer = Renderer::new(&gpu.device, RendererDesc::default()).unwrap();
     let prepared = Renderer::new(&gpu.device, flat())
@@ -20,12 +23,13 @@ pub static GPU: LazyLock<Headless> = LazyLock::new(|| {
     let said = |tested| if tested { "tested" } else { "NOT TESTED, the adapter lacks it" };
     // Past the test runner's capture, so that a passing run shows it too.
     let report = format!(
-        "pictures on {} ({}): multi-draw {}; mapped ring {}; bindless {}\n",
+        "pictures on {} ({}): multi-draw {}; mapped ring {}; bindless {}; Vulkan validation {}\n",
         info.name,
         info.driver_info,
         said(renderer.desc().submission == Submission::Merged),
         said(prepared.is_mapped()),
         said(renderer.submitter().is_bindless()),
+        said(info.backend == wgpu::Backend::Vulkan && !validation::is_absent()),
     );
     std::io::stderr().write_all(report.as_bytes()).unwrap();
     gpu

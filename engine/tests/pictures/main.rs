@@ -14,3 +14,4 @@ mod portals;
 mod rays;
 mod scenery;
 mod textures;
+mod validation;
