@@ -1,0 +1,179 @@
+//! Transforms, primitives, accessors and instances.
+
+use std::f32::consts::FRAC_1_SQRT_2;
+
+use framewalk::glam::Vec3;
+use serde_json::json;
+
+use crate::builder::*;
+use crate::shapes::TRIANGLE;
+use crate::{area, assert_near, assert_says};
+
+#[track_caller]
+fn assert_draws(file: &Gltf, wanted: &[[[f32; 3]; 3]]) {
+    let level = file.level();
+    level.assert_clean();
+    let found = level.triangles();
+    assert_eq!(found.len(), wanted.len());
+    found
+        .as_flattened()
+        .iter()
+        .zip(wanted.as_flattened())
+        .for_each(|(&found, &wanted)| assert_near(found, wanted));
+}
+
+#[test]
+fn y_up_is_turned_to_z_up() {
+    let mut file = Gltf::triangle();
+    let positions = file.vectors(&[[1.0, 2.0, 3.0], [4.0, 5.0, 6.0], [7.0, 8.0, 0.0]]);
+    let normals = file.vectors(&[[0.0, 1.0, 0.0]; 3]);
+    file.primitive()["attributes"] = json!({"POSITION": positions, "NORMAL": normals});
+    assert_draws(&file, &[[[1.0, -3.0, 2.0], [4.0, -6.0, 5.0], [7.0, 0.0, 8.0]]]);
+    assert_near(
+        file.level().objects().next().unwrap().model.parts[0].mesh.vertices()[0].normal,
+        [0.0, 0.0, 1.0],
+    );
+}
+
+#[test]
+fn a_node_is_scaled_turned_and_moved_within_its_parent() {
+    let mut file = Gltf::new();
+    let mesh = file.mesh(&[TRIANGLE.to_vec()]);
+    let parent = file.node(json!({"matrix": [1, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1, 0, 0, 5, 0, 1]}), None);
+    let quarter_turn = [0.0, FRAC_1_SQRT_2, 0.0, FRAC_1_SQRT_2];
+    let node = json!({"mesh": mesh, "scale": [2, 2, 2], "rotation": quarter_turn, "translation": [10, 0, 0]});
+    let node = file.node(node, Some(parent));
+    assert_draws(&file, &[[[10.0, 0.0, 5.0], [10.0, 4.0, 5.0], [8.0, 0.0, 5.0]]]);
+
+    // Uneven scales above and below a rotation.
+    file.json["nodes"][node]["scale"] = json!([3, 1, 1]);
+    file.json["nodes"][parent]["matrix"][0] = 2.into();
+    assert_draws(&file, &[[[20.0, 0.0, 5.0], [20.0, 6.0, 5.0], [18.0, 0.0, 5.0]]]);
+}
+
+#[test]
+fn a_mirrored_node_keeps_its_fronts() {
+    for (scale, front) in [([-1, 1, 1], 1.0), ([1, -1, 1], -1.0), ([-1, 1, -1], 1.0), ([-1, -1, -1], -1.0)] {
+        let mut file = Gltf::triangle();
+        file.json["nodes"][0]["scale"] = json!(scale);
+        assert_near(area(file.level().triangles()[0]), [0.0, 0.0, front]);
+    }
+}
+
+#[test]
+fn strips_and_fans_become_triangles_with_one_front() {
+    let strip = [[0.0, 1.0], [0.0, 0.0], [1.0, 1.0], [1.0, 0.0], [2.0, 1.0]];
+    let fan = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0], [-1.0, 0.0]];
+    for (mode, points) in [(5, strip), (6, fan)] {
+        let mut file = Gltf::triangle();
+        let positions = file.points(&points.map(|[x, y]| [x, y, 0.0]));
+        *file.primitive() = json!({"mode": mode, "attributes": {"POSITION": positions}});
+        let areas: Vec<_> = file.level().triangles().into_iter().map(area).collect();
+        assert_eq!(areas, [Vec3::Z / 2.0; 3]);
+    }
+}
+
+#[test]
+fn points_and_lines_are_skipped_with_a_warning() {
+    for mode in 0..4 {
+        let mut file = Gltf::triangle();
+        let faces = file.primitive().clone();
+        file.json["meshes"][0]["primitives"] = json!([faces, {"mode": mode, "attributes": {"POSITION": 0}}]);
+        let level = file.level();
+        assert_eq!(level.triangles().len(), 1);
+        assert_says(&level.warnings(), &["test.glb", "mesh 0, primitive 1", "points and lines"]);
+    }
+}
+
+#[test]
+fn indices_may_be_of_any_width() {
+    for (component, width) in [(UNSIGNED_BYTE, 1), (UNSIGNED_SHORT, 2), (UNSIGNED_INT, 4)] {
+        let mut file = Gltf::triangle();
+        let bytes = [1u32, 2, 0].map(|index| index.to_le_bytes()[..width].to_vec()).concat();
+        file.primitive()["indices"] = file.accessor(&bytes, component, "SCALAR", 3).into();
+        assert_draws(&file, &[[TRIANGLE[1], TRIANGLE[2], TRIANGLE[0]]]);
+    }
+}
+
+#[test]
+fn accessors_may_be_interleaved() {
+    let mut file = Gltf::triangle();
+    let rows = TRIANGLE.map(|corner| bytes_of(&[&[0.25, 0.75], &y_up(corner)[..]].concat()));
+    let uvs = file.accessor(&rows.concat(), FLOAT, "VEC2", 3);
+    file.json["bufferViews"][1]["byteStride"] = 20.into();
+    file.json["accessors"][0]["bufferView"] = 1.into();
+    file.json["accessors"][0]["byteOffset"] = 8.into();
+    file.primitive()["attributes"]["TEXCOORD_0"] = uvs.into();
+    assert_draws(&file, &[TRIANGLE]);
+    let level = file.level();
+    let mesh = &level.objects().next().unwrap().model.parts[0].mesh;
+    assert_eq!(
+        mesh.vertices().iter().map(|vertex| vertex.uv.to_array()).collect::<Vec<_>>(),
+        [[0.25, 0.75]; 3]
+    );
+}
+
+#[test]
+fn a_sparse_accessor_replaces_stored_elements_or_zeros() {
+    let mut file = Gltf::triangle();
+    let moved = [[5.0, 0.0, 0.0], [0.0, 6.0, 0.0]];
+    let (places, values) = (file.view(&[1, 2]), file.view(&bytes_of(moved.map(y_up).as_flattened())));
+    file.json["accessors"][0]["sparse"] = json!({
+        "count": 1,
+        "indices": {"bufferView": places, "componentType": UNSIGNED_BYTE},
+        "values": {"bufferView": values},
+    });
+    assert_draws(&file, &[[TRIANGLE[0], moved[0], TRIANGLE[2]]]);
+
+    file.json["accessors"][0].as_object_mut().unwrap().remove("bufferView");
+    file.json["accessors"][0]["sparse"]["count"] = 2.into();
+    assert_draws(&file, &[[[0.0; 3], moved[0], moved[1]]]);
+}
+
+#[test]
+fn positions_may_be_quantized() {
+    let mut file = Gltf::triangle();
+    file.json["extensionsRequired"] = json!(["KHR_mesh_quantization"]);
+    let shorts = [0i16, 0, 0, 2, 0, 0, 0, 0, -1].map(i16::to_le_bytes).concat();
+    file.primitive()["attributes"]["POSITION"] = file.accessor(&shorts, SHORT, "VEC3", 3).into();
+    assert_draws(&file, &[TRIANGLE]);
+
+    let bytes = file.accessor(&[0, 0, 0, 127, 0, 0, 0, 0, -128i8].map(i8::cast_unsigned), BYTE, "VEC3", 3);
+    file.json["accessors"][bytes]["normalized"] = true.into();
+    file.primitive()["attributes"]["POSITION"] = bytes.into();
+    assert_draws(&file, &[[[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]]]);
+}
+
+#[test]
+fn nodes_and_gpu_instances_of_one_mesh_share_it() {
+    let mut file = Gltf::triangle();
+    let (places, scales) =
+        (file.points(&[[0.0, 5.0, 0.0], [0.0, 9.0, 0.0]]), file.vectors(&[[1.0; 3], [2.0; 3]]));
+    let instancing =
+        json!({"EXT_mesh_gpu_instancing": {"attributes": {"TRANSLATION": places, "SCALE": scales}}});
+    file.node(json!({"mesh": 0, "translation": [1, 0, 0], "extensions": instancing}), None);
+    let copies = [
+        [[1.0, 5.0, 0.0], [3.0, 5.0, 0.0], [1.0, 6.0, 0.0]],
+        [[1.0, 9.0, 0.0], [5.0, 9.0, 0.0], [1.0, 11.0, 0.0]],
+    ];
+    assert_draws(&file, &[TRIANGLE, copies[0], copies[1]]);
+    let meshes: Vec<_> = file.level().objects().map(|object| object.model.parts[0].mesh.identity()).collect();
+    assert_eq!(meshes, [meshes[0]; 3]);
+}
+
+#[test]
+fn skins_and_shape_keys_are_drawn_at_rest_with_a_warning() {
+    let mut file = Gltf::triangle();
+    file.json["nodes"][0]["skin"] = file.push("skins", json!({"joints": [0]})).into();
+    file.primitive()["targets"] = json!([{"POSITION": 0}]);
+    let level = file.level();
+    assert_says(&level.warnings(), &["node \"thing\"", "armature", "shape keys"]);
+    assert_near(area(level.triangles()[0]), [0.0, 0.0, 1.0]);
+}
+
+#[test]
+fn a_node_that_is_scaled_to_nothing_covers_nothing() {
+    let mut file = Gltf::triangle();
+    file.json["nodes"][0]["scale"] = json!([0, 0, 0]);
+    assert_eq!(file.level().triangles().into_iter().map(area).sum::<Vec3>(), Vec3::ZERO);
+}
