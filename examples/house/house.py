@@ -58,7 +58,7 @@ COLOURS = {
 def make_materials():
     for name, colour in COLOURS.items():
         material = bpy.data.materials.new(name)
-        material.use_nodes = material.use_backface_culling = True
+        material.use_nodes, material.use_backface_culling = True, name != "roof"
         material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (*colour, 1)
     image = bpy.data.images.new("tiles", 32, 32)
     shades = [(0.9, 0.88, 0.8, 1), (0.25, 0.3, 0.35, 1)]
@@ -166,7 +166,7 @@ def add_house():
         drip = EAVES - (RIDGE - EAVES) / 10
         slope = [(-5.4, -4.4, drip), (5.4, -4.4, drip), (5.4, 0, RIDGE), (-5.4, 0, RIDGE)]
         gable = [(5, -4, EAVES), (5, 4, EAVES), (5, 0, RIDGE)]
-        for material, corners in (("roof", slope), ("oak", slope[::-1]), ("plaster", gable)):
+        for material, corners in (("roof", slope), ("plaster", gable)):
             faces.append((material, [turn @ Vector(corner) for corner in corners]))
     return add("house-building", mesh_of("house", faces))
 
