@@ -18,10 +18,9 @@ fn seen(world: &World, camera: &Camera) -> (Vec<TraceEvent>, Vec<CellId>) {
 fn random_worlds_read_back_with_the_same_traces_and_write_the_same_bytes() {
     let (folder, mut events) = (Folder::new(), 0);
     for seed in 0..40 {
-        let mut world = random::world(seed);
-        let movers: Vec<_> = world.movers().collect();
-        movers.into_iter().for_each(|mover| world.despawn(mover).unwrap());
-        world.update(None, 0.0, &[]).unwrap();
+        let source = random::world(seed);
+        let mut world = World::new(source.settings().clone());
+        source.tables().blocks.iter().for_each(|block| world.insert_block(block.built.clone()));
         let [first, second, third] = ["a", "b", "c"].map(|name| folder.path(&format!("{name}.world.json")));
         let read = |path| {
             let (file, mut copy) = (files::read_world(path).unwrap(), World::new(world.settings().clone()));

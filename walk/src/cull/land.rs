@@ -9,11 +9,9 @@ use super::window::BlockTurn;
 use super::{Culler, LandViews, Pick, Scene, SquareLanes, Window};
 use crate::block::terrain::Detail;
 use crate::flood::Site;
+use crate::tables::SHARED_BEYOND;
 use crate::view::Cones;
 use crate::{BLOCK_SIZE, CellId, Command, Draw, DrawState, LANDCELL_SIZE, Op, Span, TraceEvent, Viewpoint};
-
-/// Beyond this many metres, horizontally, all the parts of a landcell share the distance to its centre.
-const SHARED_BEYOND: f32 = 50.0;
 
 impl Culler {
     // RenderDeviceD3D::DrawBlock
@@ -24,7 +22,13 @@ impl Culler {
         let order =
             cell_order(detail.side(), block.id().xy() - window.viewer().block_xy(), window.viewer().square());
         let (in_view, busy) = match detail {
-            Detail::Full => (landcells_in_view(scene, &site, &views.cones), block.busy_landcells),
+            Detail::Full => {
+                let passed = block.horizons.passed(-site.eye.truncate(), &scene.tables.settings);
+                (
+                    landcells_in_view(scene, &site, &views.cones),
+                    block.busy_landcells & !passed | block.built_on,
+                )
+            }
             _ => (u64::MAX, 0),
         };
         self.picks.landcells.push((turn.slot, in_view));

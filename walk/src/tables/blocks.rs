@@ -3,6 +3,7 @@
 use glam::{IVec2, Vec3, ivec2, vec3};
 
 use super::PartList;
+use super::horizons::Horizons;
 use super::rows::Rows;
 use crate::assets::{next_serial, put};
 use crate::block::Doorway;
@@ -38,6 +39,10 @@ pub struct Block {
     pub lists: Vec<PartList>,
     /// A bit for each landcell that has a building or lists a part.
     pub busy_landcells: u64,
+    /// A bit for each landcell that has a building.
+    pub(crate) built_on: u64,
+    /// How far the parts that each landcell lists are drawn.
+    pub(crate) horizons: Horizons,
     /// How many parts its landcells list in all.
     pub outdoor_entries: usize,
     /// Tells it from every block before it, which have lesser ones.
@@ -112,8 +117,8 @@ impl Block {
         edit(list);
         if row < 64 {
             self.outdoor_entries = self.outdoor_entries + list.len() - before;
-            let busy = !list.is_empty() || !self.built.buildings_in(row as usize).is_empty();
-            self.busy_landcells = self.busy_landcells & !(1 << row) | u64::from(busy) << row;
+            let others = self.busy_landcells & !(1 << row);
+            self.busy_landcells = others | self.built_on | u64::from(!list.is_empty()) << row;
         }
     }
 }
@@ -221,13 +226,16 @@ impl Blocks {
         let slot = self.free.pop().unwrap_or(BlockSlot(self.rows.len() as u32));
         let cells = &built.cells;
         self.revision = next_serial();
+        let built_on = built.buildings.iter().fold(0, |bits, building| bits | 1 << building.landcell);
         let block = Block {
             slot,
             parts,
             objects,
             first_cell: self.cell_rows.take(cells.number.len()).start,
             lists: vec![PartList::default(); 64 + cells.number.len()],
-            busy_landcells: built.buildings.iter().fold(0, |busy, building| busy | 1 << building.landcell),
+            busy_landcells: built_on,
+            built_on,
+            horizons: Horizons::EMPTY,
             outdoor_entries: 0,
             serial: self.revision,
             has_outdoors: built.has_outdoors(),

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod feed;
+mod horizons;
 mod lists;
 mod objects;
 mod parts;
@@ -12,6 +13,7 @@ mod sky;
 
 pub use blocks::{Block, Blocks, ListId};
 pub use feed::{Change, Feed};
+pub(crate) use horizons::SHARED_BEYOND;
 pub use lists::{LANES, PartList, SphereLanes};
 pub use objects::{Identity, Object, Objects, Role};
 pub(crate) use parts::BOUND_SLACK;

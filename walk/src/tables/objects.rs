@@ -119,6 +119,8 @@ impl Tables {
         self.parts.ranging[self.objects[object].parts.range()]
             .iter_mut()
             .for_each(|ranging| ranging.flags = flags | ranging.flags.among(PartFlags::LATE));
+        // The player has no horizon.
+        self.set_shadows(object, self.objects[object].shadows.clone());
     }
 
     /// Changes whether cameras and moving spheres pass through an object.
@@ -253,12 +255,19 @@ impl Tables {
             for list in old.lists.iter().filter(|_| old.lists != new.lists) {
                 let block = self.blocks.get_mut(list.block).expect("lists of absent blocks are forgotten");
                 block.edit_list(list.row, |listed| listed.remove(&self.parts.rank, first, parts.len()));
+                if let landcell @ ..64 = list.row as usize {
+                    block
+                        .horizons
+                        .set(landcell, self.parts.horizon(block.lists[landcell].parts().iter().copied()));
+                }
             }
             for list in &new.lists {
                 let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block));
                 let block = self.blocks.get_mut(list.block).expect("shadows are found in present blocks");
                 block.edit_list(list.row, |listed| listed.put(&self.parts.rank, first, bounds.clone()));
-                if let (slot, ..64) = (block.slot, list.row) {
+                if let (slot, landcell @ ..64) = (block.slot, list.row as usize) {
+                    let horizon = self.parts.horizon(parts.rows().map(PartId));
+                    block.horizons.set(landcell, block.horizons.get(landcell).farthest(horizon));
                     bounds.for_each(|bound| self.blocks.extend_reach(slot, bound));
                 }
             }

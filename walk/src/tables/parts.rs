@@ -3,6 +3,7 @@
 use glam::{Quat, Vec3};
 
 use super::SphereLanes;
+use super::horizons::Horizon;
 use super::rows::Rows;
 use crate::assets::{Assets, Look};
 use crate::{BlockId, Mesh, ObjectIndex, PartId, Pose, Span, Sphere, Transform};
@@ -110,6 +111,8 @@ pub struct Parts {
     pub rank: Vec<u64>,
     /// A sphere in its mesh's space that holds it at every level and heading.
     reach: Vec<Sphere>,
+    /// At scale 1.
+    horizon: Vec<Horizon>,
 }
 
 impl Parts {
@@ -127,6 +130,7 @@ impl Parts {
         self.object.resize(len, None);
         self.rank.resize(len, 0);
         self.reach.resize(len, Sphere::default());
+        self.horizon.resize(len, Horizon::ENDLESS);
         self.rank[rows.range()].iter_mut().zip(first_rank..).for_each(|(rank, next)| *rank = next);
         rows
     }
@@ -145,6 +149,16 @@ impl Parts {
         let ranging = &mut self.ranging[part.index()];
         (ranging.look, ranging.flags) = (Some(assets.retain(mesh)), flags);
         self.reach[part.index()] = mesh.reach();
+        self.horizon[part.index()] = Horizon::of_ladder(mesh.levels());
+    }
+
+    /// The farthest that any of these parts draws.
+    pub(super) fn horizon(&self, parts: impl Iterator<Item = PartId>) -> Horizon {
+        let of_part = |part: PartId| match self.ranging[part.index()] {
+            Ranging { flags, .. } if flags.has(PartFlags::PLAYER) => Horizon::ENDLESS,
+            Ranging { scale_z, .. } => self.horizon[part.index()].scaled(scale_z),
+        };
+        parts.map(of_part).fold(Horizon::default(), Horizon::farthest)
     }
 
     /// Puts a part somewhere in `block`, where its object's origin is `origin`.
