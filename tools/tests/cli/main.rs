@@ -1,6 +1,7 @@
 //! The `framewalk` binary, run as a user runs it.
 
 mod bench;
+mod check;
 mod convert;
 mod info;
 mod render;

@@ -1,0 +1,241 @@
+//! `framewalk check`, on the example house and on copies of it that each have a fault.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{assert_says, exits, file_of, framewalk};
+
+const HOUSE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/house/house.glb");
+
+/// The house as a `.gltf` or as a world file, in a folder that goes away with the test.
+struct House {
+    json: Value,
+    path: PathBuf,
+    folder: TempDir,
+}
+
+fn append(list: &mut Value, item: Value) -> usize {
+    let list = list.as_array_mut().unwrap();
+    list.push(item);
+    list.len() - 1
+}
+
+fn named<'a>(list: &'a mut Value, name: &str) -> &'a mut Value {
+    list.as_array_mut().unwrap().iter_mut().find(|item| item["name"] == name).expect(name)
+}
+
+impl House {
+    fn gltf() -> Self {
+        let (glb, folder) = (fs::read(HOUSE).unwrap(), TempDir::new().unwrap());
+        let (text, chunk) = glb[20..].split_at(u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize);
+        let mut json: Value = serde_json::from_slice(text).unwrap();
+        json["buffers"][0]["uri"] = "house.bin".into();
+        fs::write(folder.path().join("house.bin"), &chunk[8..]).unwrap();
+        Self { json, path: folder.path().join("house.gltf"), folder }
+    }
+
+    fn converted() -> Self {
+        let folder = TempDir::new().unwrap();
+        let path = folder.path().join("house.world.json");
+        exits(0, framewalk("convert").arg(HOUSE).arg(&path));
+        Self { json: serde_json::from_slice(&fs::read(&path).unwrap()).unwrap(), path, folder }
+    }
+
+    fn node(&mut self, name: &str) -> &mut Value {
+        named(&mut self.json["nodes"], name)
+    }
+
+    fn add_node(&mut self, node: Value) {
+        let index = append(&mut self.json["nodes"], node);
+        append(&mut self.json["scenes"][0]["nodes"], index.into());
+    }
+
+    /// Leaves an empty node in its place.
+    fn delete(&mut self, name: &str) {
+        *self.node(name) = json!({});
+    }
+
+    /// Gives a node a fan of triangles as its mesh.
+    fn reshape(&mut self, name: &str, fan: &[[f32; 3]]) {
+        let bytes: Vec<_> = fan.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
+        fs::write(self.folder.path().join("fan.bin"), &bytes).unwrap();
+        let mut push = |list: &str, item| append(&mut self.json[list], item);
+        let buffer = push("buffers", json!({"uri": "fan.bin", "byteLength": bytes.len()}));
+        let view = push("bufferViews", json!({"buffer": buffer, "byteLength": bytes.len()}));
+        let points = push(
+            "accessors",
+            json!({"bufferView": view, "componentType": 5126, "type": "VEC3", "count": fan.len()}),
+        );
+        let mesh = push("meshes", json!({"primitives": [{"mode": 6, "attributes": {"POSITION": points}}]}));
+        self.node(name)["mesh"] = mesh.into();
+    }
+
+    fn cell(&mut self, name: &str) -> &mut Value {
+        named(&mut self.json["blocks"][0]["cells"], name)
+    }
+
+    fn portal(&mut self, cell: &str, name: &str) -> &mut Value {
+        named(&mut self.cell(cell)["portals"], name)
+    }
+
+    fn building_portal(&mut self, name: &str) -> &mut Value {
+        named(&mut self.json["blocks"][0]["buildings"][0]["portals"], name)
+    }
+
+    fn saved(&self) -> &Path {
+        fs::write(&self.path, self.json.to_string()).unwrap();
+        &self.path
+    }
+
+    /// `check` must fail, with a line that has all these words. Gives that line.
+    #[track_caller]
+    fn assert_fault(&self, words: &[&str]) -> String {
+        let out = exits(1, framewalk("check").arg(self.saved())).out;
+        let line = out.lines().find(|line| words.iter().all(|word| line.contains(word)));
+        line.unwrap_or_else(|| panic!("no line has {words:?}:\n{out}")).into()
+    }
+}
+
+#[track_caller]
+fn assert_passes(world: impl AsRef<Path>) -> String {
+    let output = framewalk("check").arg(world.as_ref()).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(output.status.success() && err.is_empty(), "{out}{err}");
+    assert_says(&out, &["no faults"]);
+    out
+}
+
+#[test]
+fn the_house_passes_and_so_do_its_copies() {
+    assert_says(&assert_passes(HOUSE), &["4 rooms and 16 portals"]);
+    assert_passes(House::gltf().saved());
+    assert_passes(House::converted().saved());
+}
+
+#[test]
+fn arwic_passes() {
+    assert_passes("arwic");
+}
+
+#[test]
+fn the_catacombs_pass() {
+    assert_passes("catacombs");
+}
+
+#[test]
+fn the_house_converts_to_a_world_file_with_the_same_trace() {
+    let house = House::converted();
+    let poses = house.folder.path().join("house.poses.json");
+    let trace = exits(0, framewalk("trace").arg(HOUSE)).out;
+    assert_says(&trace, &["POSE garden", "PUNCH", "DI 7F7F01"]);
+    assert_eq!(exits(0, framewalk("trace").arg(&house.path).arg("--poses").arg(poses)).out, trace);
+}
+
+#[test]
+fn a_concave_portal() {
+    let mut house = House::gltf();
+    let notched = [[0.0, 0.0], [-0.8, 0.6], [-0.8, -0.6], [0.8, -0.6], [0.8, 0.6]];
+    house.reshape("kitchen-window-portal", &notched.map(|[x, y]| [x, y, 0.0]));
+    house.assert_fault(&["house.gltf", "kitchen-window-portal", "is concave", "split it"]);
+}
+
+#[test]
+fn a_bent_portal() {
+    let mut house = House::gltf();
+    let bent = [[-0.8, -0.6, 0.0], [0.8, -0.6, 0.0], [0.8, 0.6, 0.2], [-0.8, 0.6, 0.0]];
+    house.reshape("kitchen-window-portal", &bent);
+    house.assert_fault(&["kitchen-window-portal", "is bent", "flatten it"]);
+}
+
+#[test]
+fn a_reversed_portal() {
+    let mut house = House::converted();
+    house.portal("kitchen", "kitchen-door-portal")["polygon"].as_array_mut().unwrap().reverse();
+    house.assert_fault(&["of kitchen (kitchen-door-portal)", "is reversed", "reverse its polygon"]);
+
+    let mut house = House::converted();
+    house.building_portal("front-door-portal")["side"] = 1.into();
+    house.assert_fault(&["of house (front-door-portal)", "is reversed"]);
+}
+
+#[test]
+fn a_twin_of_another_outline() {
+    let mut house = House::gltf();
+    let mut twin = house.node("kitchen-door-portal").clone();
+    (twin["name"], twin["scale"]) = ("hatch-portal".into(), json!([1, 0.6, 0.6]));
+    house.add_node(twin);
+    house.assert_fault(&["kitchen-door-portal", "is unmatched", "hatch-portal", "delete one"]);
+}
+
+#[test]
+fn a_portal_with_no_way_back() {
+    let mut house = House::converted();
+    house.portal("hall", "kitchen-door-portal")["to_portal"] = (-1).into();
+    house.assert_fault(&["of hall (kitchen-door-portal)", "is unmatched", "no portal of kitchen"]);
+
+    let mut house = House::converted();
+    let building = house.json["blocks"][0]["buildings"][0].as_object_mut().unwrap();
+    building.remove("bsp");
+    building["portals"].as_array_mut().unwrap().retain(|portal| portal["name"] != "back-door-portal");
+    house.assert_fault(&["of hall (back-door-portal)", "is unmatched", "not seen from outdoors"]);
+}
+
+#[test]
+fn a_portal_that_leads_nowhere() {
+    for (place, reason) in
+        [([15.0, 1.2, 15.0], "no room is on either side"), ([0.0, 1.3, 0.0], "on both sides")]
+    {
+        let mut house = House::gltf();
+        let mesh = house.node("back-door-portal")["mesh"].clone();
+        house.add_node(json!({"name": "stray-portal", "mesh": mesh, "translation": place}));
+        house.assert_fault(&["stray-portal", "leads nowhere", reason, "move it"]);
+    }
+
+    let mut house = House::converted();
+    house.portal("hall", "kitchen-door-portal")["to"] = "0177".into();
+    house.assert_fault(&["of hall (kitchen-door-portal)", "leads nowhere", "0177"]);
+}
+
+#[test]
+fn an_opening_with_no_portal() {
+    let mut house = House::gltf();
+    house.delete("kitchen-window-portal");
+    let line = house.assert_fault(&["kitchen: has an opening with no portal", "put a portal in it"]);
+    let place = line.split_once("near (").unwrap().1.split_once(')').unwrap().0;
+    let place: Vec<f32> = place.split(", ").map(|number| number.parse().unwrap()).collect();
+    assert!((2.2..=3.8).contains(&place[0]) && place[1] == -4.0 && (1.1..=2.3).contains(&place[2]), "{line}");
+}
+
+#[test]
+fn an_unreachable_room() {
+    let mut house = House::gltf();
+    house.delete("bedroom-door-portal");
+    house.delete("bedroom-window-portal");
+    house.assert_fault(&["bedroom: is unreachable", "add a portal"]);
+}
+
+#[test]
+fn a_stab_list_that_omits_a_visible_cell() {
+    let mut house = House::converted();
+    let hall = house.cell("hall")["id"].clone();
+    house.cell("parlour")["visible"] = json!([hall]);
+    house.assert_fault(&["parlour: its stab list lacks kitchen", "add that to visible"]);
+
+    let mut house = House::converted();
+    house.building_portal("front-door-portal")["visible"] = json!([hall]);
+    house.assert_fault(&["of house (front-door-portal)", "its stab list lacks parlour"]);
+}
+
+#[test]
+fn the_pose_of_an_omission_reproduces_it() {
+    let mut house = House::gltf();
+    // The bedroom's bed now stands in the garden, where no portal of the bedroom shows it.
+    house.node("bed-prop")["translation"] = json!([0.0, 0.1, 7.0]);
+    let line = house.assert_fault(&["bed: is in sight", "is not drawn"]);
+    let poses = file_of(line.split_once("poses file: ").unwrap().1);
+    let why = exits(0, framewalk("why").arg(&house.path).arg("bed").arg("--poses").arg(&poses)).out;
+    assert_says(&why, &["omission-1: bed is hidden"]);
+}
