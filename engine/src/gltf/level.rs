@@ -96,6 +96,11 @@ impl<'a> Level<'a> {
             pending
                 .extend(node.children.iter().flatten().rev().map(|child| (child.value(), context.clone())));
         }
+        // With no scene to leave a node out, only a cycle keeps it from being reached.
+        if let Some(index) = visited.iter().position(|&visited| !visited && document.root.scenes.is_empty()) {
+            let fault = "is beneath itself, or beneath a node that is; give each one parent, above it";
+            return Err(Invalid::new(format_args!("node {index}"), fault));
+        }
         Ok(sorter.level)
     }
 
