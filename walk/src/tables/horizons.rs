@@ -3,7 +3,8 @@
 use glam::{Vec2, Vec4};
 
 use super::BOUND_SLACK;
-use crate::{LANDCELL_SIZE, Level, MAX_COORDINATE, Settings};
+use crate::invalid::MAX_COORDINATE;
+use crate::{LANDCELL_SIZE, Level, Settings};
 
 /// Beyond this many metres, horizontally, all the parts of a landcell share the distance to its centre.
 pub(crate) const SHARED_BEYOND: f32 = 50.0;
