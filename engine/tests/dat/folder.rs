@@ -75,7 +75,8 @@ fn the_high_resolution_file_gives_the_sharper_image_and_is_not_missed() {
     add_sharp(texel([1, 2, 3]));
     assert_eq!(plaster_now(), [1, 2, 3]);
     add_sharp(Vec::new());
-    let block = warned(&DatFolder::open(&folder).unwrap(), &["Client_HighRes.dat", "RenderSurface 0x06000100"]);
+    let block =
+        warned(&DatFolder::open(&folder).unwrap(), &["Client_HighRes.dat", "RenderSurface 0x06000100"]);
     assert_eq!(hue(plaster(&block)), WHITEWASH);
 }
 

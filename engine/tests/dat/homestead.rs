@@ -48,7 +48,10 @@ pub const DOOR_PLANE: [f32; 4] = [0.0, -1.0, 0.0, -2.0];
 
 /// Bits 0, 1 and 2 of a corner's index choose east, north and up.
 fn corners() -> Vec<Vec3> {
-    [0.0, 3.0].into_iter().flat_map(|z| [-2.0, 2.0].map(|y| [vec3(-2.0, y, z), vec3(2.0, y, z)]).concat()).collect()
+    [0.0, 3.0]
+        .into_iter()
+        .flat_map(|z| [-2.0, 2.0].map(|y| [vec3(-2.0, y, z), vec3(2.0, y, z)]).concat())
+        .collect()
 }
 
 /// A box of 4 by 4 by 3 m that faces inward. Its walls take surface 0 and its portals surface 1.

@@ -39,7 +39,8 @@ impl Layout {
         };
         let entries: Vec<_> = payloads.iter().map(entry).collect();
         let root = self.node(&mut file, &entries);
-        let header = bytes![0x5442, self.sector_bytes as u32, file.len() as u32, kind, [0; 4], root, filler(44)];
+        let header =
+            bytes![0x5442, self.sector_bytes as u32, file.len() as u32, kind, [0; 4], root, filler(44)];
         file[MAGIC_AT..][..header.len()].copy_from_slice(&header);
         file
     }

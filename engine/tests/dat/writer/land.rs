@@ -55,7 +55,8 @@ pub struct Building {
 
 impl Field for Building {
     fn bytes(&self) -> Vec<u8> {
-        let portals = self.portals.iter().map(|(link, stabs)| aligned(bytes![*link, stabs.len() as u16, *stabs]));
+        let portals =
+            self.portals.iter().map(|(link, stabs)| aligned(bytes![*link, stabs.len() as u16, *stabs]));
         bytes![self.shell, 127, list(&portals.collect::<Vec<_>>())]
     }
 }

@@ -9,7 +9,8 @@ use super::{Field, aligned, filler, list};
 pub const UVS: [[f32; 2]; 2] = [[0.25, 0.5], [0.75, 1.0]];
 
 fn vertex_array(positions: &[Vec3]) -> Vec<u8> {
-    let vertices: Vec<_> = (0_u16..).zip(positions).map(|(id, at)| bytes![id, 2_u16, *at, Vec3::Z, UVS]).collect();
+    let vertices: Vec<_> =
+        (0_u16..).zip(positions).map(|(id, at)| bytes![id, 2_u16, *at, Vec3::Z, UVS]).collect();
     bytes![1, list(&vertices)]
 }
 
@@ -129,7 +130,8 @@ pub struct CellStruct {
 impl Field for CellStruct {
     fn bytes(&self) -> Vec<u8> {
         let counts = [self.polygons.len(), self.polygons.len(), self.portals.len()].map(|count| count as u32);
-        let head = aligned(bytes![self.key, counts, vertex_array(&self.vertices), self.polygons, self.portals]);
+        let head =
+            aligned(bytes![self.key, counts, vertex_array(&self.vertices), self.polygons, self.portals]);
         let drawing = bytes![u32::from(self.drawing_tree.is_some()), self.drawing_tree];
         aligned(bytes![head, self.cell_tree, self.polygons, self.physics_tree, drawing])
     }
