@@ -46,14 +46,9 @@ impl Visit<'_> {
 
         let (mut block, mut renumbered) = (BlockDesc::new(self.block), Renumbered::new());
         self.add_objects::<BlockInfo>(&mut block, INFO, &info.statics)?;
-        let is_promised =
-            |number: u16| u32::from(number - CellId::INTERIOR_NUMBERS.start()) < info.cell_count;
-        let last =
-            stored.iter().copied().rfind(|number| CellId::INTERIOR_NUMBERS.contains(number)).unwrap_or(0);
-        for number in CellId::INTERIOR_NUMBERS.take_while(|&number| number <= last || is_promised(number)) {
-            if has(number) || is_promised(number) {
-                self.add_cell(&mut block, number, &mut renumbered)?;
-            }
+        self.warn_of_missing_cells(info.cell_count, has);
+        for &number in stored.iter().filter(|number| CellId::INTERIOR_NUMBERS.contains(number)) {
+            self.add_cell(&mut block, number, &mut renumbered)?;
         }
         for (index, building) in info.buildings.iter().enumerate() {
             block.buildings.extend(self.building(self.id_of(INFO), index, building)?);
@@ -61,6 +56,20 @@ impl Visit<'_> {
         follow_renumbering(&mut block, &renumbered);
         ground.iter().try_for_each(|ground| self.add_land(&mut block, ground, &info))?;
         Ok(Some(block))
+    }
+
+    /// Warns once of each run of cells that the block's info counts and the file lacks.
+    fn warn_of_missing_cells(&self, count: u32, has: impl Fn(u16) -> bool) {
+        let missing: Vec<_> =
+            CellId::INTERIOR_NUMBERS.take(count as usize).filter(|&number| !has(number)).collect();
+        for run in missing.chunk_by(|&one, &next| one + 1 == next) {
+            let others = match run.len() - 1 {
+                0 => String::new(),
+                1 => ", as is the next".into(),
+                more => format!(", as are the {more} after it"),
+            };
+            self.warn::<EnvCell>(self.id_of(run[0]), format_args!("is missing{others}"));
+        }
     }
 
     /// Adds the statics of the record `number`, which is the block's info or a cell.

@@ -4,6 +4,7 @@ use framewalk_walk::block::MAX_PORTALS;
 
 use super::block::portal;
 use super::library::{Loaded, Visit};
+use super::models::Role;
 use super::records::{BlockInfo, Building, GfxObj, PortalFork};
 use crate::{BuildingDesc, Destination, PortalDesc, PortalNode, PortalTree};
 
@@ -18,7 +19,7 @@ struct Opening {
 impl Visit<'_> {
     /// Building `index` of the info record `id`.
     pub fn building(&self, id: u32, index: usize, stored: &Building) -> Loaded<BuildingDesc> {
-        let Some((_, parts)) = self.parts(stored.shell.model)? else { return Ok(None) };
+        let Some((_, parts)) = self.parts(stored.shell.model, Role::Shell)? else { return Ok(None) };
         // RenderDeviceD3D::DrawBuilding draws part 0 alone.
         let Some((part, figure)) = parts.into_iter().next() else { return Ok(None) };
         let warn = |fault: String| self.warn::<BlockInfo>(id, format_args!("building {index}, {fault}"));

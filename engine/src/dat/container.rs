@@ -165,7 +165,6 @@ impl Container {
             "has ids out of order, or is its own child"
         );
         let is_leaf = LEAF_MARKS.contains(&children[0]);
-        require!(count > 0 || level == 1, item, "is empty");
         for (&child, entry) in children.iter().zip(entries.map(Some).chain([None])) {
             let next = entry.map_or(below, |entry| entry.id.into());
             if !is_leaf && above < i64::from(*ids.end()) && next > i64::from(*ids.start()) {

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::files::Files;
 use super::looks::{Picture, Skin};
-use super::models::{Figure, Room};
-use super::records::{Environment, Record, Region, Scene, Setup};
+use super::models::{Figure, Role, Room};
+use super::records::{Environment, Record, Region, Scene, Setup, Surface};
 use crate::files::{FileError, Warning};
 use crate::{BlockId, Material, Mesh, Texture};
 
@@ -57,9 +57,10 @@ pub struct Shelves {
     pub scenes: Shelf<u32, Arc<Scene>>,
     pub setups: Shelf<u32, Arc<Setup>>,
     pub environments: Shelf<u32, Arc<Environment>>,
+    pub surfaces: Shelf<u32, Arc<Surface>>,
     /// GfxObjs that have a degrade ladder, with it.
-    pub ladders: Shelf<u32, Arc<Figure>>,
-    pub figures: Shelf<u32, Arc<Figure>>,
+    pub ladders: Shelf<(u32, Role), Arc<Figure>>,
+    pub figures: Shelf<(u32, Role), Arc<Figure>>,
     pub rooms: Shelf<Room, Mesh>,
     pub materials: Shelf<Skin, Material>,
     /// By SurfaceTexture, and whether it is cut out.
@@ -73,6 +74,7 @@ impl Shelves {
         self.scenes.sweep(|_| false);
         self.setups.sweep(|_| false);
         self.environments.sweep(|_| false);
+        self.surfaces.sweep(|_| false);
         self.ladders.sweep(is_held);
         self.figures.sweep(is_held);
         self.rooms.sweep(Mesh::is_shared);

@@ -47,8 +47,14 @@ impl Visit<'_> {
         made.map_or_else(|| self.material(Skin::StandIn), Ok)
     }
 
+    /// Whether a skin is a sound Surface of one colour.
+    pub fn is_plain_color(&self, skin: Skin) -> Result<bool, FileError> {
+        let Skin::Surface { id, .. } = skin else { return Ok(false) };
+        Ok(self.shelved(&self.shelves.surfaces, id)?.is_some_and(|surface| surface.texture.is_none()))
+    }
+
     fn surface(&self, id: u32, repeats: bool) -> Loaded<MaterialDesc> {
-        let Some(surface) = self.record::<Surface>(id)? else { return Ok(None) };
+        let Some(surface) = self.shelved(&self.shelves.surfaces, id)? else { return Ok(None) };
         let mut desc = plain(surface.color, None);
         if let Some((id, _palette)) = surface.texture {
             let is_cut_out = surface.is(Surface::CUT_OUT);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use framewalk_walk::block::{MAX_SPHERES, checked_model};
+use framewalk_walk::block::{MAX_PORTALS, MAX_SPHERES, checked_model};
 use glam::Vec3;
 
 use super::library::{Loaded, Visit};
@@ -12,6 +12,15 @@ use super::records::{
     CellStruct, Degrades, Environment, Face, GfxObj, Parsed, Polygon, Record, Setup, Vertex,
 };
 use crate::{Billboard, Level, Mesh, MeshDesc, Model, Part, PointLight, Shape, Sphere, SubsetDesc};
+
+/// What a mesh is drawn as.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Role {
+    Object,
+    /// A building's or a cell's. Only surfaces that have an image are drawn.
+    // D3DPolyRender::DrawMesh
+    Shell,
+}
 
 /// A GfxObj, ready to be placed.
 pub struct Figure {
@@ -85,6 +94,7 @@ impl Visit<'_> {
         sheets: Parsed<Sheets>,
         surfaces: &[u32],
         sort_center: Vec3,
+        role: Role,
     ) -> Loaded<Mesh> {
         let Some(Sheets { mut desc, triangles, .. }) = self.sound::<R, _>(id, sheets) else {
             return Ok(None);
@@ -93,6 +103,9 @@ impl Visit<'_> {
         for ((surface, repeats), indices) in triangles {
             let skin =
                 surfaces.get(usize::from(surface)).map_or(Skin::StandIn, |&id| Skin::Surface { id, repeats });
+            if role == Role::Shell && self.is_plain_color(skin)? {
+                continue;
+            }
             self.spend(indices.len() * size_of::<crate::Vertex>())?;
             desc.subsets.push(SubsetDesc::new(self.material(skin)?, indices));
         }
@@ -109,39 +122,47 @@ impl Visit<'_> {
                 Sheets::of(walls, &shape.vertices),
                 &room.surfaces,
                 Vec3::ZERO,
+                Role::Shell,
             )
         })
     }
 
-    fn bare_figure(&self, id: u32) -> Loaded<Arc<Figure>> {
-        self.shelves.figures.get(id, || {
+    fn bare_figure(&self, id: u32, role: Role) -> Loaded<Arc<Figure>> {
+        self.shelves.figures.get((id, role), || {
             let Some(record) = self.record::<GfxObj>(id)?.map(Arc::new) else { return Ok(None) };
             let nodes = record.drawing_tree.portals.iter().flat_map(|root| root.nodes());
-            let openings: HashSet<_> =
-                nodes.flat_map(|node| &node.pairs).map(|&(polygon, _)| polygon).collect();
+            let pairs: Vec<_> = nodes.flat_map(|node| &node.pairs).collect();
+            if pairs.len() > MAX_PORTALS {
+                let fault =
+                    format_args!("has {} portal polygons, past the limit of {MAX_PORTALS}", pairs.len());
+                self.warn::<GfxObj>(id, fault);
+                return Ok(None);
+            }
+            let openings: HashSet<_> = pairs.into_iter().map(|&(polygon, _)| polygon).collect();
             let walls = record.polygons.iter().filter(|polygon| !openings.contains(&polygon.id));
             let mesh = self.mesh::<GfxObj>(
                 id,
                 Sheets::of(walls, &record.vertices),
                 &record.surfaces,
                 record.sort_center,
+                role,
             )?;
             Ok(mesh.map(|mesh| Arc::new(Figure { mesh, levels: vec![Some(Arc::clone(&record))], record })))
         })
     }
 
     /// A GfxObj with its degrade ladder, or without if that is lost.
-    pub fn figure(&self, id: u32) -> Loaded<Arc<Figure>> {
-        let Some(bare) = self.bare_figure(id)? else { return Ok(None) };
+    fn figure(&self, id: u32, role: Role) -> Loaded<Arc<Figure>> {
+        let Some(bare) = self.bare_figure(id, role)? else { return Ok(None) };
         let Some(ladder) = bare.record.degrades else { return Ok(Some(bare)) };
-        Ok(self.shelves.ladders.get(id, || self.with_ladder(&bare, ladder))?.or(Some(bare)))
+        Ok(self.shelves.ladders.get((id, role), || self.with_ladder(&bare, ladder, role))?.or(Some(bare)))
     }
 
-    fn with_ladder(&self, bare: &Figure, id: u32) -> Loaded<Arc<Figure>> {
+    fn with_ladder(&self, bare: &Figure, id: u32, role: Role) -> Loaded<Arc<Figure>> {
         let Some(Degrades(degrades)) = self.record(id)? else { return Ok(None) };
         let (mut rungs, mut levels) = (Vec::new(), Vec::new());
         for degrade in degrades {
-            let figure = if degrade.gfx_obj == 0 { None } else { self.bare_figure(degrade.gfx_obj)? };
+            let figure = if degrade.gfx_obj == 0 { None } else { self.bare_figure(degrade.gfx_obj, role)? };
             let billboard = match degrade.mode {
                 2 => Billboard::Facing,
                 3 => Billboard::AboutX,
@@ -158,15 +179,17 @@ impl Visit<'_> {
     }
 
     /// The GfxObjs of a model, which is one of them or a Setup, each as a part.
-    pub fn parts(&self, id: u32) -> Loaded<(Option<Arc<Setup>>, Vec<(Part, Arc<Figure>)>)> {
+    pub fn parts(&self, id: u32, role: Role) -> Loaded<(Option<Arc<Setup>>, Vec<(Part, Arc<Figure>)>)> {
         if id >> 24 != 2 {
-            return Ok(self.figure(id)?.map(|figure| (None, vec![(Part::new(figure.mesh.clone()), figure)])));
+            return Ok(self
+                .figure(id, role)?
+                .map(|figure| (None, vec![(Part::new(figure.mesh.clone()), figure)])));
         }
         let Some(setup) = self.shelved(&self.shelves.setups, id)? else { return Ok(None) };
         self.spend(setup.parts.len() * size_of::<Part>())?;
         let mut parts = Vec::new();
         for (index, &gfx_obj) in setup.parts.iter().enumerate().filter(|&(_, &id)| id != 0) {
-            let Some(figure) = self.figure(gfx_obj)? else { continue };
+            let Some(figure) = self.figure(gfx_obj, role)? else { continue };
             let part = Part::new(figure.mesh.clone())
                 .with_transform(setup.frames.get(index).copied().unwrap_or_default())
                 .with_scale(setup.scales.get(index).copied().unwrap_or(Vec3::ONE));
@@ -177,7 +200,9 @@ impl Visit<'_> {
 
     /// A model at a scale. Id 0 is none.
     pub fn thing(&self, id: u32, scale: f32) -> Loaded<Thing> {
-        let Some((setup, parts)) = (if id == 0 { None } else { self.parts(id)? }) else { return Ok(None) };
+        let Some((setup, parts)) = (if id == 0 { None } else { self.parts(id, Role::Object)? }) else {
+            return Ok(None);
+        };
         let solid =
             parts.iter().find_map(|(_, figure)| figure.record.physics_tree.as_ref().map(|tree| tree.sphere));
         let mut thing =

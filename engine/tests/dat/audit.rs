@@ -118,7 +118,7 @@ fn files_with_retails_counts_and_values_pass() {
         (0..).map(|count: u32| (count / 64) << 16 | (1 + count % 64)).take(805_348 - records.cell.len());
     records.cell.extend(landcells.map(|id| (id, Vec::new())));
     let audit = audit(&records);
-    assert_eq!((audit.compared, audit.faults), (19, Vec::new()));
+    assert_eq!((audit.compared, audit.faults), (18, Vec::new()));
 }
 
 #[test]

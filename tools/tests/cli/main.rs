@@ -3,6 +3,7 @@
 mod bench;
 mod check;
 mod convert;
+mod dat;
 mod info;
 mod render;
 mod trace;

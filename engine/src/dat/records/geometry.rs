@@ -131,9 +131,10 @@ impl Tree {
             children[side] = child.portals;
             if side == 0 {
                 tree.chain = child.chain;
-                tree.chain.push(tree.plane);
             }
         }
+        // The plane of a node without children can be filler.
+        tree.chain.extend(has_child.contains(&true).then_some(tree.plane));
         tree.branch(reader, kind, children)
     }
 
