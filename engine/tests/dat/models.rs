@@ -50,7 +50,10 @@ fn a_polygon_has_one_side_two_alike_or_two_unlike() {
 fn counts_of_one_two_and_four_bytes_are_read() {
     for count in [0x7F, 0x80, 0x3FFF, 0x4001] {
         let polygons = (0..count).map(|id| Polygon::new(id, &[0, 1, 2], 0)).collect();
-        assert_eq!(mesh_of(GfxObj { polygons, ..GfxObj::square(WOOD) }).triangles().count(), count.into());
+        assert_eq!(
+            mesh_of(GfxObj { polygons, ..GfxObj::square(WOOD) }).triangles().count(),
+            usize::from(count)
+        );
     }
 }
 

@@ -65,7 +65,7 @@ impl Layout {
     /// Appends the directory of some entries, and gives the offset of its root.
     fn node(self, file: &mut Vec<u8>, entries: &[[u32; 6]]) -> u32 {
         // The slots that are not in use hold stale offsets.
-        let (mut children, mut own) = ([FIRST_SECTOR as u32; 62], Vec::new());
+        let (mut children, mut own) = ([FIRST_SECTOR as u32; 62], Vec::<&[u32; 6]>::new());
         if entries.len() <= self.node_entries {
             children[0] = self.leaf_mark;
             own.extend(entries);
