@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use glam::Vec4;
 use smallvec::SmallVec;
 
 use super::mesh::Ladder;
@@ -50,6 +51,8 @@ pub struct Assets {
     pub material_textures: Vec<Option<TextureId>>,
     /// By [`LadderId`]: its levels, at least one.
     pub levels: Vec<Box<[LevelRow]>>,
+    /// By [`LadderId`]: the `min`, `ideal` and `max` of its first four levels, side by side.
+    pub(crate) first_limits: Vec<[Vec4; 3]>,
 }
 
 impl Assets {
@@ -115,6 +118,11 @@ impl Assets {
     fn retain_ladder(&mut self, ladder: &Arc<Ladder>) -> LadderId {
         let (row, new) = self.ladders.retain(ladder);
         if new {
+            let limits = |at: usize| {
+                ladder.levels.get(at).map_or([0.0; 3], |level| [level.min, level.ideal, level.max])
+            };
+            let side_by_side = |kind: usize| Vec4::from_array(std::array::from_fn(|at| limits(at)[kind]));
+            put(&mut self.first_limits, row, std::array::from_fn(side_by_side));
             let levels = ladder.levels.iter().map(|level| LevelRow {
                 mesh: level.mesh.as_ref().map(|mesh| self.retain_geometry(mesh)),
                 billboard: level.billboard,

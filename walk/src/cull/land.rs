@@ -9,9 +9,11 @@ use super::window::BlockTurn;
 use super::{Culler, LandViews, Pick, Scene, SquareLanes, Window};
 use crate::block::terrain::Detail;
 use crate::flood::Site;
-use crate::tables::SHARED_BEYOND;
+use crate::tables::{BOUND_SLACK, SHARED_BEYOND};
 use crate::view::Cones;
-use crate::{BLOCK_SIZE, CellId, Command, Draw, DrawState, LANDCELL_SIZE, Op, Span, TraceEvent, Viewpoint};
+use crate::{
+    Aabb, BLOCK_SIZE, CellId, Command, Draw, DrawState, LANDCELL_SIZE, Op, Span, TraceEvent, Viewpoint,
+};
 
 impl Culler {
     // RenderDeviceD3D::DrawBlock
@@ -21,16 +23,15 @@ impl Culler {
         let detail = Detail::of_slot(turn.from_center, scene.tables.settings.detail_radius);
         let order =
             cell_order(detail.side(), block.id().xy() - window.viewer().block_xy(), window.viewer().square());
-        let (in_view, busy) = match detail {
-            Detail::Full => {
-                let passed = block.horizons.passed(-site.eye.truncate(), &scene.tables.settings);
-                (
-                    landcells_in_view(scene, &site, &views.cones),
-                    block.busy_landcells & !passed | block.built_on,
-                )
-            }
+        let (in_view, with_parts) = match detail {
+            Detail::Full => (
+                landcells_in_view(scene, &site, &views.cones),
+                self.landcells_with_parts(scene, &site, &views.cones),
+            ),
             _ => (u64::MAX, 0),
         };
+        let built_on = if matches!(detail, Detail::Full) { block.built_on } else { 0 };
+        let busy = with_parts | built_on;
         self.picks.landcells.push((turn.slot, in_view));
 
         let mut rest = order;
@@ -40,10 +41,35 @@ impl Culler {
             let run;
             (run, rest) = rest.split_at(stop.map_or(rest.len(), |stop| stop + 1));
             self.terrain(scene, &site, detail, run, in_view);
-            if let Some(stop) = stop {
-                self.landcell_contents(scene, &site, window, views, run[stop].into(), turn.in_view);
+            let Some(landcell) = stop.map(|stop| usize::from(run[stop])) else { break };
+
+            // Its buildings and parts have their turn whether it is in view or not.
+            // RenderDeviceD3D::DrawSortCell
+            let before = self.picks.steps.len();
+            if built_on >> landcell & 1 != 0 {
+                self.building_turns(scene, &site, views, block.built.buildings_in(landcell), turn.in_view);
+            }
+            if with_parts >> landcell & 1 != 0 {
+                self.landcell_parts(scene, &site, window, landcell);
+            }
+            // The lists were short after the last valve, so only a turn that picked something can have filled one.
+            if self.picks.steps.len() > before {
+                self.picks.steps.push(Pick::Valve);
             }
         }
+    }
+
+    /// Narrows the views to a block's parts, and gives a bit for each landcell that may draw one.
+    fn landcells_with_parts(&mut self, scene: &Scene<'_>, site: &Site<'_>, cones: &Cones) -> u64 {
+        let Aabb { min, max } = scene.tables.blocks.reach[site.block.slot.index()];
+        let slack =
+            (site.offset.abs() + scene.lens.eye.abs() + min.abs().max(max.abs())).element_sum() * BOUND_SLACK;
+        self.block_cones
+            .narrow(cones, Aabb { min: min + site.offset - slack, max: max + site.offset + slack });
+        if self.block_cones.iter().len() == 0 {
+            return 0;
+        }
+        site.block.busy_landcells & !site.block.horizons.passed(-site.eye.truncate(), &scene.tables.settings)
     }
 
     // RenderDeviceD3D::DrawLandCell
@@ -77,34 +103,15 @@ impl Culler {
         }
     }
 
-    /// A landcell's buildings and parts have their turn whether it is in view or not.
-    // RenderDeviceD3D::DrawSortCell
     #[inline]
-    fn landcell_contents(
-        &mut self,
-        scene: &Scene<'_>,
-        site: &Site<'_>,
-        window: &Window,
-        views: &LandViews,
-        landcell: usize,
-        is_block_in_view: bool,
-    ) {
-        let before = self.picks.steps.len();
-        let buildings = site.block.built.buildings_in(landcell);
-        if !buildings.is_empty() {
-            self.building_turns(scene, site, views, buildings, is_block_in_view);
-        }
+    fn landcell_parts(&mut self, scene: &Scene<'_>, site: &Site<'_>, window: &Window, landcell: usize) {
         let list = &site.block.lists[landcell];
-        if self.sorter.sift(scene, site.offset, list, &views.cones) {
+        if self.sorter.sift(scene, site.offset, list, &self.block_cones) {
             let setting = Setting::Landcell {
                 shared: shared_bearing(scene.lens.eye, site.offset, landcell),
                 window_center: window.center,
             };
-            self.sorter.pick(scene, site, list, &views.cones, setting, &mut self.picks);
-        }
-        // The lists were short after the last valve, so only a turn that picked something can have filled one.
-        if self.picks.steps.len() > before {
-            self.picks.steps.push(Pick::Valve);
+            self.sorter.pick(scene, site, list, &self.block_cones, setting, &mut self.picks);
         }
     }
 }

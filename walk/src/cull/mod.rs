@@ -69,6 +69,8 @@ pub(crate) struct Culler {
     sorter: parts::Sorter,
     /// The views of the interior cell whose turn it is.
     room_cones: Cones,
+    /// What of the landscape's views matters to the parts of the block whose turn it is.
+    block_cones: Cones,
     doors: building::Doors,
     clipper: Clipper,
     projected: Vec<Vec3A>,

@@ -3,7 +3,7 @@
 //! Retail measures and sorts every part and then tests each. The result is the same if the bounds of all
 //! are tested first, eight at a time, and only those left are measured and sorted.
 
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec3, Vec4};
 
 use super::{PartPick, Pick, Picks, Scene, Verdict};
 use crate::assets::Look;
@@ -81,13 +81,18 @@ impl Chosen {
         let Settings { degrades, degrade_distance, degrade_multiplier: multiplier, .. } =
             scene.tables.settings;
         let excess = (bearing.distance / ranging.scale_z - degrade_distance).max(0.0);
-        let limit = |[min, ideal, max]: [f32; 3]| {
-            ideal + multiplier * if multiplier >= 0.0 { max - ideal } else { ideal - min }
+        let holding = |[min, ideal, max]: [Vec4; 3]| {
+            let limit = ideal + multiplier * if multiplier >= 0.0 { max - ideal } else { ideal - min };
+            limit.cmpgt(Vec4::splat(excess)).bitmask() | u32::from(!degrades)
         };
-        let level = levels
-            .iter()
-            .position(|level| !degrades || excess < limit(level.limits))
-            .unwrap_or(levels.len() - 1);
+        // Few ladders have more than four levels, and those are tested at once.
+        let last = levels.len() - 1;
+        let level = match holding(scene.tables.assets.first_limits[ladder.index()]) {
+            0 if last > 4 => {
+                (4..last).find(|&at| holding(levels[at].limits.map(Vec4::splat)) != 0).unwrap_or(last)
+            }
+            first => last.min(first.trailing_zeros() as usize),
+        };
         Some(Self { level, mesh: levels[level].mesh?, billboard: levels[level].billboard, ..chosen })
     }
 

@@ -1,12 +1,15 @@
 //! Clipping a portal to a view.
 
-use glam::{Vec2, Vec3, Vec3A};
+use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4};
 
 use super::Lens;
 use super::lens::ScreenPoint;
 use crate::block::Portals;
 use crate::geometry::EPSILON;
 use crate::{PanelVertex, PortalIndex, Side, Span, Transform};
+
+/// The most that a corner drifts in all the cuts of one clip, as a share of the largest coordinate.
+const CUT_ROUNDING: f32 = 256.0 * f32::EPSILON;
 
 /// A portal as the eye sees it. It is worked out once, however many views it is clipped to.
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +40,40 @@ impl Opening {
             points,
             portals.placed_polygon(portal).iter().map(|&point| lens.project(point, offset)),
         ))
+    }
+}
+
+/// What can be told of a portal and a view without clipping.
+enum Fit {
+    Inside,
+    Outside,
+    Across,
+}
+
+impl Fit {
+    /// Tests the four corners at once, with the clipper's own arithmetic.
+    #[inline]
+    fn of(quad: &[ScreenPoint; 4], view: &[Vec2]) -> Self {
+        let [a, b, c, d] = quad.map(|point| point.extend(0.0));
+        let Mat4 { x_axis: x, y_axis: y, z_axis: z, .. } = Mat4::from_cols(a, b, c, d).transpose();
+        let size = a.abs().max(b.abs()).max(c.abs().max(d.abs()));
+        let (mut inside, mut from) = (z.cmpge(Vec4::splat(EPSILON)), view[0]);
+        for &to in view.iter().rev() {
+            let along = to - from;
+            let measure = (y - from.y * z) * along.x - (x - from.x * z) * along.y;
+            let within = measure.cmpge(Vec4::ZERO);
+            if !within.any() {
+                // Earlier edges would make new corners, which must be outside this one however they round.
+                let terms = (Vec2::new(size.x, size.y) + from.abs() * size.z).dot(along.abs().yx());
+                return if measure.max_element() < -terms * CUT_ROUNDING {
+                    Self::Outside
+                } else {
+                    Self::Across
+                };
+            }
+            (inside, from) = (inside & within, to);
+        }
+        if inside.all() { Self::Inside } else { Self::Across }
     }
 }
 
@@ -99,6 +136,16 @@ impl Clipper {
         reversed: bool,
         view: &[Vec2],
     ) -> &[ScreenPoint] {
+        match polygon.try_into().map_or(Fit::Across, |quad| Fit::of(quad, view)) {
+            Fit::Outside => return &[],
+            Fit::Inside => {
+                self.points.clear();
+                self.points.extend_from_slice(polygon);
+                self.reversed = reversed;
+                return self.finish(0);
+            }
+            Fit::Across => {}
+        }
         let behind = polygon.iter().filter(|point| point.z < EPSILON).count();
         if behind == polygon.len() {
             return &[];

@@ -34,6 +34,22 @@ impl Cones {
         }
     }
 
+    /// Takes those views and planes of `all` that can decide anything about a sphere within `hull`.
+    pub(crate) fn narrow(&mut self, all: &Self, hull: Aabb) {
+        self.planes.clear();
+        self.views.clear();
+        // A very short edge has no unit normal, and so measures no metres.
+        let excludes = |&plane: &Plane| hull.reach(plane) < 0.0 && plane.normal.length_squared() > 0.5;
+        let holds = |&&Plane { normal, d }: &&Plane| hull.reach(Plane { normal: -normal, d: -d }) < 0.0;
+        for planes in all.iter().filter(|planes| !planes.iter().any(excludes)) {
+            // With no plane at all, even the empty lanes of a list would pass.
+            let start = self.planes.len();
+            self.planes.extend(planes.iter().filter(|plane| !holds(plane)));
+            self.planes.extend((self.planes.len() == start).then_some(planes[0]));
+            self.views.push(Span::new(start, self.planes.len()));
+        }
+    }
+
     /// Each view's planes.
     #[inline]
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &[Plane]> {
