@@ -84,7 +84,7 @@ impl Portals {
     }
 
     /// Whether a point in the owner's space stands in the portal, or in the gap behind it.
-    #[inline]
+    #[inline(always)]
     pub fn is_stood_in(&self, portal: PortalIndex, point: Vec3) -> bool {
         let ahead = self.facing_plane(portal).distance(point);
         (-(self.gap[portal.index()] + STANDING_MARGIN)..=STANDING_MARGIN).contains(&ahead)

@@ -69,6 +69,7 @@ impl Culler {
         if self.block_cones.iter().len() == 0 {
             return 0;
         }
+        self.sorter.begin_block(site.block);
         site.block.busy_landcells & !site.block.horizons.passed(-site.eye.truncate(), &scene.tables.settings)
     }
 

@@ -3,13 +3,15 @@
 //! Retail measures and sorts every part and then tests each. The result is the same if the bounds of all
 //! are tested first, eight at a time, and only those left are measured and sorted.
 
+use fixedbitset::FixedBitSet;
 use glam::{IVec2, Vec3, Vec4};
 
 use super::{PartPick, Pick, Picks, Scene, Verdict};
 use crate::assets::Look;
 use crate::flood::Site;
+use crate::frame::reset;
 use crate::geometry::EPSILON;
-use crate::tables::{BOUND_SLACK, LANES, PartFlags, PartList, Ranging};
+use crate::tables::{BOUND_SLACK, Block, LANES, PartFlags, PartList, Ranging};
 use crate::view::Cones;
 use crate::{Billboard, MeshId, PartId, Settings, Sphere, Transform};
 
@@ -149,9 +151,16 @@ pub(super) struct Sorter {
     passed: Vec<PartPick>,
     /// For each of `passed`: its distance, inverted, over its row. Ascending is far to near, stably.
     keys: Vec<u64>,
+    /// Which of its own parts the landcells of the block whose turn it is have picked. A second pick would only
+    /// meet the stamp.
+    picked: FixedBitSet,
 }
 
 impl Sorter {
+    pub fn begin_block(&mut self, block: &Block) {
+        reset(&mut self.picked, block.parts.len());
+    }
+
     /// Tests the bounds of a list in the block at `offset`. Gives whether any may pass.
     #[inline]
     pub fn sift(&mut self, scene: &Scene<'_>, offset: Vec3, list: &PartList, cones: &Cones) -> bool {
@@ -187,6 +196,11 @@ impl Sorter {
                 let lane = touching.trailing_zeros();
                 touching &= touching - 1;
                 let part = parts[lane as usize];
+                let own = part.0.wrapping_sub(site.block.parts.start) as usize;
+                let is_tracked = window_center.is_some() && own < site.block.parts.len();
+                if is_tracked && self.picked.contains(own) {
+                    continue;
+                }
                 let ranging = &scene.tables.parts.ranging[part.index()];
                 let mut offset = site.offset;
                 if ranging.block != site.block.id() {
@@ -209,6 +223,9 @@ impl Sorter {
                         .filter(|&passes| passes)
                         .for_each(|_| self.add(scene, chosen, shared.is_none(), picks));
                 } else if inside >> lane & 1 != 0 || cones.admit(chosen.sphere(scene)) {
+                    if is_tracked {
+                        self.picked.insert(own);
+                    }
                     self.add(scene, chosen, shared.is_none(), picks);
                 }
             }
@@ -217,7 +234,7 @@ impl Sorter {
     }
 
     /// Picks a part at once, or holds it for the next flush if the order is `by_distance`.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, scene: &Scene<'_>, chosen: Chosen, by_distance: bool, picks: &mut Picks) {
         let pick = chosen.to_pick(scene, picks);
         if by_distance {
@@ -232,6 +249,9 @@ impl Sorter {
     // CShadowPart::insertion_sort
     #[inline]
     pub fn flush(&mut self, picks: &mut Picks) {
+        if self.keys.is_empty() {
+            return;
+        }
         self.keys.sort_unstable();
         picks.steps.extend(self.keys.drain(..).map(|key| Pick::Part(self.passed[key as u32 as usize])));
         self.passed.clear();

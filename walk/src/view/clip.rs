@@ -1,6 +1,6 @@
 //! Clipping a portal to a view.
 
-use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4};
+use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 use super::Lens;
 use super::lens::ScreenPoint;
@@ -43,47 +43,36 @@ impl Opening {
     }
 }
 
-/// What can be told of a portal and a view without clipping.
-enum Fit {
-    Inside,
-    Outside,
-    Across,
-}
-
-impl Fit {
-    /// Tests the four corners at once, with the clipper's own arithmetic.
-    #[inline]
-    fn of(quad: &[ScreenPoint; 4], view: &[Vec2]) -> Self {
-        let [a, b, c, d] = quad.map(|point| point.extend(0.0));
-        let Mat4 { x_axis: x, y_axis: y, z_axis: z, .. } = Mat4::from_cols(a, b, c, d).transpose();
-        let size = a.abs().max(b.abs()).max(c.abs().max(d.abs()));
-        let (mut inside, mut from) = (z.cmpge(Vec4::splat(EPSILON)), view[0]);
-        for &to in view.iter().rev() {
-            let along = to - from;
-            let measure = (y - from.y * z) * along.x - (x - from.x * z) * along.y;
-            let within = measure.cmpge(Vec4::ZERO);
-            if !within.any() {
-                // Earlier edges would make new corners, which must be outside this one however they round.
-                let terms = (Vec2::new(size.x, size.y) + from.abs() * size.z).dot(along.abs().yx());
-                return if measure.max_element() < -terms * CUT_ROUNDING {
-                    Self::Outside
-                } else {
-                    Self::Across
-                };
-            }
-            (inside, from) = (inside & within, to);
+/// A bit for each edge of a view that may cut a quadrilateral, in the order of clipping; `None` if one surely leaves
+/// nothing. A corner that a cut makes lies between the old ones, give or take its rounding.
+#[inline]
+fn edges_that_may_cut(quad: &[ScreenPoint; 4], view: &[Vec2]) -> Option<u32> {
+    let [a, b, c, d] = quad.map(|point| point.extend(0.0));
+    let Mat4 { x_axis: x, y_axis: y, z_axis: z, .. } = Mat4::from_cols(a, b, c, d).transpose();
+    let drift = a.abs().max(b.abs()).max(c.abs().max(d.abs())) * CUT_ROUNDING;
+    let (mut edges, mut from) = (0, view[0]);
+    for (edge, &to) in view.iter().rev().enumerate() {
+        let along = to - from;
+        let measure = (y - from.y * z) * along.x - (x - from.x * z) * along.y;
+        let doubt = Vec4::splat((drift.xy() + from.abs() * drift.z).dot(along.abs().yx()));
+        if measure.cmplt(-doubt).all() {
+            return None;
         }
-        if inside.all() { Self::Inside } else { Self::Across }
+        edges |= u32::from(!measure.cmpgt(doubt).all()) << edge;
+        from = to;
     }
+    Some(edges)
 }
 
 /// The polygon being clipped.
 ///
 /// Every pass of retail's clipper reverses the list, and the direction of a step decides how its crossing
-/// rounds. Most passes cut nothing, so here they only turn `reversed` over.
+/// rounds. Most passes surely cut nothing, so here they only turn `reversed` over.
 #[derive(Default)]
 pub(crate) struct Clipper {
     points: Vec<ScreenPoint>,
+    /// How many of `points` are in use.
+    len: usize,
     spare: Vec<ScreenPoint>,
     /// Whether the list that the rules speak of is `points` backwards.
     reversed: bool,
@@ -136,35 +125,30 @@ impl Clipper {
         reversed: bool,
         view: &[Vec2],
     ) -> &[ScreenPoint] {
-        match polygon.try_into().map_or(Fit::Across, |quad| Fit::of(quad, view)) {
-            Fit::Outside => return &[],
-            Fit::Inside => {
-                self.points.clear();
-                self.points.extend_from_slice(polygon);
-                self.reversed = reversed;
-                return self.finish(0);
-            }
-            Fit::Across => {}
-        }
+        let Some(mut edges) =
+            polygon.try_into().map_or(Some(u32::MAX), |quad| edges_that_may_cut(quad, view))
+        else {
+            return &[];
+        };
         let behind = polygon.iter().filter(|point| point.z < EPSILON).count();
         if behind == polygon.len() {
             return &[];
         }
-        self.points.clear();
-        self.points.extend_from_slice(polygon);
-        self.reversed = reversed;
+        self.start(polygon.iter().copied(), reversed);
         if behind > 0 && !self.pass(|point| point.z - EPSILON) {
             return &[];
         }
         let mut from = view[0];
         for &to in view.iter().rev() {
             let along = to - from;
-            if !self
+            if edges & 1 == 0 {
+                self.reversed = !self.reversed;
+            } else if !self
                 .pass(|point| (point.y - from.y * point.z) * along.x - (point.x - from.x * point.z) * along.y)
             {
                 return &[];
             }
-            from = to;
+            (from, edges) = (to, edges >> 1);
         }
         self.finish(view.len() + usize::from(behind > 0))
     }
@@ -172,50 +156,68 @@ impl Clipper {
     /// The part of `view` whose rays run with `direction`.
     #[cold]
     fn rays_through(&mut self, lens: &Lens, direction: Vec3, view: &[Vec2]) -> &[ScreenPoint] {
-        self.points.clear();
-        self.points.extend(view.iter().map(|pixel| Vec3A::new(pixel.x, pixel.y, 1.0)));
-        self.reversed = false;
-        if self.pass(|point| direction.dot(lens.ray(point.truncate()))) { self.finish(1) } else { &[] }
+        self.start(view.iter().map(|pixel| Vec3A::new(pixel.x, pixel.y, 1.0)), false);
+        if self.pass(|point| direction.dot(lens.ray(point.truncate()).into())) { self.finish(1) } else { &[] }
+    }
+
+    #[inline]
+    fn start(&mut self, polygon: impl ExactSizeIterator<Item = ScreenPoint>, reversed: bool) {
+        (self.len, self.reversed) = (polygon.len(), reversed);
+        make_room(&mut self.points, self.len).iter_mut().zip(polygon).for_each(|(row, point)| *row = point);
     }
 
     /// Keeps what has a measure of at least 0. Gives whether a polygon is left.
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, measure: impl Fn(ScreenPoint) -> f32) -> bool {
-        let inside = self.points.iter().filter(|&&point| measure(point) >= 0.0).count();
-        if inside == self.points.len() {
-            self.reversed = !self.reversed;
-            return true;
-        }
-        inside > 0 && self.cut(measure)
-    }
-
-    fn cut(&mut self, measure: impl Fn(ScreenPoint) -> f32) -> bool {
-        let last = self.points.len() - 1;
-        let nth = |step: usize| self.points[if self.reversed { step } else { last - step }];
-        self.spare.clear();
-        let mut from = nth(last);
-        let mut from_measure = measure(from);
-        for to in (0..=last).map(nth) {
-            let to_measure = measure(to);
-            if (from_measure >= 0.0) != (to_measure >= 0.0) {
-                self.spare.push(from + (to - from) * (from_measure / (from_measure - to_measure)));
-            }
-            if to_measure >= 0.0 {
-                self.spare.push(to);
-            }
-            (from, from_measure) = (to, to_measure);
-        }
+        let (points, kept) = (&self.points[..self.len], make_room(&mut self.spare, 2 * self.len));
+        self.len = match self.reversed {
+            true => cut(points[points.len() - 1], points.iter(), measure, kept),
+            false => cut(points[0], points.iter().rev(), measure, kept),
+        };
         std::mem::swap(&mut self.points, &mut self.spare);
         self.reversed = false;
-        self.points.len() >= 3
+        self.len >= 3
     }
 
     /// The result, with the winding of the input.
     #[inline]
     fn finish(&mut self, passes: usize) -> &[ScreenPoint] {
+        let points = &mut self.points[..self.len];
         if self.reversed != (passes % 2 == 1) {
-            self.points.reverse();
+            points.reverse();
         }
-        &self.points
+        points
     }
+}
+
+#[inline]
+fn make_room(rows: &mut Vec<ScreenPoint>, len: usize) -> &mut [ScreenPoint] {
+    if rows.len() < len {
+        rows.resize(len, ScreenPoint::ZERO);
+    }
+    &mut rows[..len]
+}
+
+/// Steps round a polygon from its last point, and writes the points that are inside and the crossings. Counts them.
+#[inline(always)]
+fn cut<'a>(
+    mut from: ScreenPoint,
+    points: impl Iterator<Item = &'a ScreenPoint>,
+    measure: impl Fn(ScreenPoint) -> f32,
+    kept: &mut [ScreenPoint],
+) -> usize {
+    let (mut from_measure, mut len) = (measure(from), 0);
+    let mut was_inside = from_measure >= 0.0;
+    for &to in points {
+        let to_measure = measure(to);
+        let is_inside = to_measure >= 0.0;
+        if was_inside != is_inside {
+            kept[len] = from + (to - from) * (from_measure / (from_measure - to_measure));
+            len += 1;
+        }
+        kept[len] = to;
+        len += usize::from(is_inside);
+        (from, from_measure, was_inside) = (to, to_measure, is_inside);
+    }
+    len
 }

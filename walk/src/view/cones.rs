@@ -1,6 +1,6 @@
 //! The planes of a list of views, made only when something is tested against them.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3A};
 
 use super::Lens;
 use crate::geometry::EPSILON;
@@ -26,7 +26,8 @@ impl Cones {
             let mut ray = first;
             for next in view[1..].iter().map(|&pixel| lens.ray(pixel)).chain([first]) {
                 let across = next.cross(ray);
-                let normal = if across.abs().max_element() < EPSILON { across } else { across.normalize() };
+                let is_short = across.abs().cmplt(Vec3A::splat(EPSILON)).all();
+                let normal = Vec3::from(if is_short { across } else { across * across.length().recip() });
                 self.planes.push(Plane { normal, d: -normal.dot(lens.eye) });
                 ray = next;
             }

@@ -51,10 +51,10 @@ impl Lens {
     /// The ray through a pixel, one metre long along the forward axis.
     // PrimD3DRender::ScreenToViewTransform
     #[inline]
-    pub(crate) fn ray(&self, pixel: Vec2) -> Vec3 {
-        let across = (2.0 * pixel.x / self.width - 1.0) / self.sx;
-        let upward = (1.0 - 2.0 * pixel.y / self.height) / self.sy;
-        self.forward + self.right * across + self.up * upward
+    pub(crate) fn ray(&self, pixel: Vec2) -> Vec3A {
+        let share = 2.0 * pixel.extend(0.0).to_vec3a() / Vec3A::new(self.width, self.height, 1.0);
+        let across = Vec3A::new(share.x - 1.0, 1.0 - share.y, 0.0) / Vec3A::new(self.sx, self.sy, 1.0);
+        self.forward.to_vec3a() + self.right.to_vec3a() * across.x + self.up.to_vec3a() * across.y
     }
 }
 
