@@ -1,6 +1,6 @@
 //! The planes of a list of views, made only when something is tested against them.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec3A};
 
 use super::Lens;
 use crate::geometry::EPSILON;
@@ -26,10 +26,27 @@ impl Cones {
             let mut ray = first;
             for next in view[1..].iter().map(|&pixel| lens.ray(pixel)).chain([first]) {
                 let across = next.cross(ray);
-                let normal = if across.abs().max_element() < EPSILON { across } else { across.normalize() };
+                let is_short = across.abs().cmplt(Vec3A::splat(EPSILON)).all();
+                let normal = Vec3::from(if is_short { across } else { across * across.length().recip() });
                 self.planes.push(Plane { normal, d: -normal.dot(lens.eye) });
                 ray = next;
             }
+            self.views.push(Span::new(start, self.planes.len()));
+        }
+    }
+
+    /// Takes those views and planes of `all` that can decide anything about a sphere within `hull`.
+    pub(crate) fn narrow(&mut self, all: &Self, hull: Aabb) {
+        self.planes.clear();
+        self.views.clear();
+        // A very short edge has no unit normal, and so measures no metres.
+        let excludes = |&plane: &Plane| hull.reach(plane) < 0.0 && plane.normal.length_squared() > 0.5;
+        let holds = |&&Plane { normal, d }: &&Plane| hull.reach(Plane { normal: -normal, d: -d }) < 0.0;
+        for planes in all.iter().filter(|planes| !planes.iter().any(excludes)) {
+            // With no plane at all, even the empty lanes of a list would pass.
+            let start = self.planes.len();
+            self.planes.extend(planes.iter().filter(|plane| !holds(plane)));
+            self.planes.extend((self.planes.len() == start).then_some(planes[0]));
             self.views.push(Span::new(start, self.planes.len()));
         }
     }
