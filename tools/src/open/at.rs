@@ -1,5 +1,6 @@
 //! `--at`: a place in a world, as players write it.
 
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
@@ -13,6 +14,8 @@ use crate::start::{SKY, in_room, landing, start_in};
 
 /// From the feet, which `/loc` gives, to the eye, in metres.
 const EYE_HEIGHT: f32 = 1.7;
+/// The outdoor cells, which every block has.
+const LANDCELL_NUMBERS: RangeInclusive<u16> = 1..=64;
 const HOW: &str = "give a block (A9B4), a cell (A9B40019), or the game's /loc text in quotes \
                    (\"0xA9B40019 [84.0 7.1 94.0] 1 0 0 0\")";
 
@@ -75,9 +78,9 @@ impl At {
     pub fn resolve(self, world: &World) -> Result<(NamedCamera, Option<Place>)> {
         let block = self.near().block();
         ensure!(world.has_block(block), "the world has no block {block}; name one that it has");
-        let has = |cell| {
+        let has = |cell: CellId| {
             ensure!(
-                world.cell_bit(cell).is_some(),
+                LANDCELL_NUMBERS.contains(&cell.number()) || world.cell_bit(cell).is_some(),
                 "the world has no cell {cell}; write {block} alone to see its block"
             );
             Ok(())
