@@ -50,6 +50,7 @@ fn main() {
     if let Some(subject) = retail {
         bench_world(&mut criterion, "retail-arwic", subject, gpu.as_ref());
     }
+    walks::doubled_doors(&mut criterion);
     criterion.final_summary();
 }
 

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use criterion::{Bencher, BenchmarkId};
-use framewalk::{Camera, CellId, Frame, Timings, World};
-use framewalk_fixtures::reference;
+use criterion::{Bencher, BenchmarkId, Criterion};
+use framewalk::glam::{Vec3, vec3};
+use framewalk::{BlockId, Camera, CellId, Frame, Location, Timings, World};
+use framewalk_fixtures::{boxes, reference};
 use framewalk_walk::Recording;
 
 use crate::Group;
@@ -38,6 +39,15 @@ pub fn bench(group: &mut Group, subject: &mut Subject) {
     let indoors: Vec<_> =
         cameras.iter().zip(&*frames).filter(is_indoors).map(|(&camera, _)| camera).collect();
     group.throughput(elements(indoors.len())).bench_function("flood", step(world, &indoors, |all| all.root));
+}
+
+/// The worst case of the flood, which runs into its limit of views.
+pub fn doubled_doors(criterion: &mut Criterion) {
+    let block = BlockId::new(1, 1);
+    let (world, mut frame) = (boxes::world_of([boxes::doubled_doors(block, 30)]), Frame::new());
+    let camera = Camera::new(Location::in_cell(block.cell(0x100), vec3(0.0, 1.0, 1.0)), Vec3::Y, [1280, 720]);
+    criterion
+        .bench_function("doubled-doors/walk", |bencher| bencher.iter(|| walk(&world, &camera, &mut frame)));
 }
 
 /// Times one step of each walk of a lap. The others run too, and leave the caches as a frame does.

@@ -82,7 +82,7 @@ impl World {
     }
 
     /// The object that a part belongs to, and its index in the object's model. Terrain, shells and the sky
-    /// belong to none.
+    /// belong to none. Ask before you despawn: a mover's parts pass to the next one.
     pub fn owner_of(&self, part: PartId) -> Option<(ObjectId, usize)> {
         let object = &self.tables.objects[(*self.tables.parts.object.get(part.index())?)?];
         Some((ObjectId::of(object.identity), (part.0 - object.parts.start) as usize))

@@ -94,7 +94,7 @@ impl Frame {
         self.recording.unrooted
     }
 
-    /// Whether a flood made so many views that it stopped short.
+    /// Whether a flood made so many views that it took the whole viewport for them, and drew too much.
     pub fn reached_view_limit(&self) -> bool {
         self.recording.view_limit_reached
     }

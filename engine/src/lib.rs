@@ -63,8 +63,8 @@
 //!
 //! # Features
 //!
-//! `gpu` adds the renderer, and re-exports the wgpu that it uses. Each importer has a feature named after its
-//! module. All are on by default.
+//! `gpu` adds the renderer, and re-exports the wgpu that it uses. `dat` and `gltf` add the importers of those
+//! names. These three are on by default. `tracy` marks each stage and job for the Tracy profiler.
 #![cfg_attr(not(feature = "gpu"), doc = "\n[`Renderer`]: #features")]
 
 mod assets;

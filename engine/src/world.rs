@@ -80,7 +80,8 @@ impl World {
         &self.tables.settings
     }
 
-    /// Changes the settings from the next walk on. The degrade multiplier is clamped to its range.
+    /// Changes the settings from the next walk on. The degrade multiplier is clamped to its range, and a NaN
+    /// is taken as the default.
     pub fn set_settings(&mut self, settings: Settings) {
         if !self.shares_pool && settings.threads != self.tables.settings.threads {
             self.workers = own_workers(settings.threads);
@@ -94,8 +95,17 @@ impl World {
     }
 
     /// Changes the sun, the ambient light and the fog. It is cheap enough to call every frame.
-    pub fn set_atmosphere(&mut self, atmosphere: Atmosphere) {
+    ///
+    /// # Errors
+    /// If a number is not finite.
+    pub fn set_atmosphere(&mut self, atmosphere: Atmosphere) -> Result<(), Invalid> {
+        let Atmosphere { sun, sun_color, ambient_color, ambient_level, fog, .. } = atmosphere;
+        require!((sun + sun_color).is_finite(), "sun", "is not finite; give it a direction and a colour");
+        require!((ambient_color * ambient_level).is_finite(), "ambient light", "is not finite; use 0 to 1");
+        let is_finite = fog.is_none_or(|fog| (fog.color + fog.start + fog.end).is_finite());
+        require!(is_finite, "fog", "is not finite; for no fog, give `None`");
         self.tables.atmosphere = atmosphere;
+        Ok(())
     }
 
     /// Replaces the sky and weather objects, which are drawn in this order.
@@ -134,7 +144,7 @@ impl World {
     ///
     /// `focus` is where the player is: detail rings, streaming, weather and light follow it. With `None`,
     /// each camera is its own focus and streaming stays where it was. `last_frames` are those of the frame
-    /// before: an emitter runs only while one of them has it in view and in range.
+    /// before: an emitter runs only while one of them has it in range and, outdoors, in view.
     ///
     /// # Errors
     /// If `focus` is out of range, or `dt` is negative or not finite.
@@ -193,6 +203,8 @@ fn own_workers(threads: usize) -> Workers {
 }
 
 fn within_range(mut settings: Settings) -> Settings {
-    settings.degrade_multiplier = settings.degrade_multiplier.clamp(-1.0, 1.0);
+    let or_default = |value: f32, default| if value.is_nan() { default } else { value };
+    settings.degrade_distance = or_default(settings.degrade_distance, Settings::default().degrade_distance);
+    settings.degrade_multiplier = or_default(settings.degrade_multiplier, 0.0).clamp(-1.0, 1.0);
     settings
 }

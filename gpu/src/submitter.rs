@@ -118,7 +118,9 @@ impl Submitter {
                         script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
                     }
                     Run::HostTurn(stage, draw) => {
-                        script.turn(turn_of(tables, frame, stage, draw, &uniforms, viewpoint.eye))
+                        if let Some(turn) = turn_of(tables, frame, stage, draw, &uniforms, viewpoint.eye) {
+                            script.turn(turn);
+                        }
                     }
                 }
             }
@@ -190,6 +192,7 @@ fn viewpoint_of(frame: &Recording, debug: &DebugView) -> Result<Viewpoint, Rende
     Ok(Viewpoint::new(&camera)?)
 }
 
+/// `None` if its mover has gone since the walk.
 fn turn_of(
     tables: &Tables,
     frame: &Recording,
@@ -197,15 +200,26 @@ fn turn_of(
     draw: Draw,
     uniforms: &Uniforms,
     eye: Vec3,
-) -> Turn {
+) -> Option<Turn> {
     let host = tables.assets.mesh(draw.mesh).and_then(|mesh| mesh.host());
     let object = tables.parts.object[draw.part.index()].and_then(|object| tables.objects.get(object));
+    if stage != Stage::Sky && draw.pose.is_some() && !is_as_walked(tables, frame, draw) {
+        return None;
+    }
     let part = object.map(|object| (object.identity, draw.part.index() - object.parts.start as usize));
     let pose = tables.pose_of(frame, draw);
     let clip_from_offset =
         if stage == Stage::Sky { uniforms.sky_clip_from_offset } else { uniforms.clip_from_offset };
     let clip_from_mesh = clip_from_offset * Mat4::from(Affine3A::from_translation(-eye) * pose.affine());
-    Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage }
+    Some(Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage })
+}
+
+/// Whether a draw's part is still a shell, or of an object that was there at the walk.
+fn is_as_walked(tables: &Tables, frame: &Recording, draw: Draw) -> bool {
+    match tables.parts.object[draw.part.index()] {
+        Some(object) => tables.objects[object].serial <= frame.latest_object,
+        None => tables.parts.ranging[draw.part.index()].look.is_some(),
+    }
 }
 
 /// Writes a slot's steps, setting only the state that changes.

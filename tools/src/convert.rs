@@ -31,7 +31,7 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     // This also keeps a slip in the order of the arguments from overwriting the level.
     let file_name = args.out.file_name().unwrap_or_default().to_string_lossy();
     ensure!(
-        file_name.ends_with(".json"),
+        file_name.ends_with(".json") && !file_name.to_lowercase().ends_with(".poses.json"),
         "{}: is no name for a world file; end it in {ENDING}",
         args.out.display()
     );

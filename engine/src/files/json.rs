@@ -10,6 +10,9 @@ use serde_json::error::Category;
 
 use super::{FileError, Warnings};
 
+/// Three bytes of text can make an object, and its entry takes hundreds.
+const MAX_OBJECTS: usize = 1 << 22;
+
 /// What is known of a kind of file before it is parsed.
 pub struct Format {
     pub name: &'static str,
@@ -41,6 +44,9 @@ pub fn text_of(
     let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     let fault = match text.trim_start().chars().next() {
         _ if malformed => format!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
+        _ if text.matches('{').nth(MAX_OBJECTS).is_some() => {
+            format!("has over {MAX_OBJECTS} JSON objects; split it")
+        }
         Some(first) if first == opener => return Ok(text.into_owned()),
         Some(first) => {
             format!("begins with {first:?}; give a {name} file, which is JSON that begins with {opener:?}")

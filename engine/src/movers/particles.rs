@@ -1,6 +1,9 @@
 //! The particles of one emitter. Each is a function of the seed, its number and its age, so the frame rate
 //! changes nothing.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use fastrand::Rng;
 use framewalk_walk::block::check_part;
 use framewalk_walk::invalid::check_point;
@@ -115,12 +118,15 @@ pub(super) struct Particles {
     next: u64,
     /// In order of birth.
     alive: Vec<Particle>,
+    /// The bits of the times at which those alive die, soonest first.
+    deaths: BinaryHeap<Reverse<u64>>,
 }
 
 impl Particles {
     pub fn new(desc: EmitterDesc, block: BlockId, emitter: Transform) -> Self {
         let alive = Vec::with_capacity(desc.capacity.into());
-        let mut particles = Self { desc, running: true, block, clock: 0.0, next: 0, alive };
+        let deaths = BinaryHeap::with_capacity(desc.capacity.into());
+        let mut particles = Self { desc, running: true, block, clock: 0.0, next: 0, alive, deaths };
         particles.advance(particles.desc.warm_up, emitter);
         particles
     }
@@ -150,19 +156,29 @@ impl Particles {
         let (mut number, end) = (self.next.max(long_dead), due_by(self.clock));
         while number < end {
             let born = number as f64 / rate;
-            if self.alive.len() == capacity {
+            self.forget_deaths(born);
+            if let Some(&Reverse(first_death)) = self.deaths.peek().filter(|_| self.deaths.len() == capacity)
+            {
+                number = ((f64::from_bits(first_death) * rate).ceil() as u64).max(number + 1);
+                continue;
+            }
+            if self.alive.len() == 2 * capacity {
                 self.bury(born);
             }
-            if self.alive.len() < capacity {
-                self.alive.push(self.particle(number, born, emitter));
-                number += 1;
-            } else {
-                let first_death = self.alive.iter().map(Particle::dies).fold(f64::INFINITY, f64::min);
-                number = ((first_death * rate).ceil() as u64).max(number + 1);
-            }
+            let particle = self.particle(number, born, emitter);
+            self.deaths.push(Reverse(particle.dies().to_bits()));
+            self.alive.push(particle);
+            number += 1;
         }
         self.next = end;
+        self.forget_deaths(self.clock);
         self.bury(self.clock);
+    }
+
+    fn forget_deaths(&mut self, time: f64) {
+        while self.deaths.peek().is_some_and(|&Reverse(death)| f64::from_bits(death) <= time) {
+            self.deaths.pop();
+        }
     }
 
     fn bury(&mut self, time: f64) {

@@ -61,13 +61,20 @@ impl Streaming {
     fn move_to(&mut self, region: Region, is_present: impl Fn(BlockId) -> bool) {
         let Some(loader) = self.loader.as_ref().filter(|_| self.region != Some(region)) else { return };
         let mut requests = loader.take_waiting();
-        for stale in requests.extract_if(.., |request| !region.wants(request.block)) {
+        let slack = self.settings.hysteresis;
+        // A block that stays is never asked for again, so its reload must stay too.
+        let is_reload = |block| {
+            region.keeps(block, slack) && self.entries.get(&block).is_some_and(|entry| entry.published)
+        };
+        let stale: Vec<_> = requests
+            .extract_if(.., |request| !region.wants(request.block) && !is_reload(request.block))
+            .collect();
+        for stale in stale {
             match self.entries.get_mut(&stale.block) {
                 Some(entry) if entry.published => entry.ticket = None,
                 _ => drop(self.entries.remove(&stale.block)),
             }
         }
-        let slack = self.settings.hysteresis;
         self.entries.retain(|&block, entry| entry.published || region.keeps(block, slack));
         for block in region.blocks() {
             if is_present(block) {
@@ -102,13 +109,14 @@ impl Streaming {
 
 impl World {
     /// Loads the blocks round the focus from `source` from now on, in the background, and releases those of
-    /// any earlier source. Blocks that the host inserts are neither replaced nor released.
+    /// any earlier source, as [`stream_events`](Self::stream_events) then says. Blocks that the host inserts are
+    /// neither replaced nor released. Like dropping the world, it waits for the earlier source's running loads.
     pub fn stream_from(&mut self, source: impl BlockSource, settings: StreamSettings) {
         let loader = Some(Loader::new(source, settings.threads));
         let earlier =
             std::mem::replace(&mut self.streaming, Streaming { loader, settings, ..Streaming::default() });
         for (&block, _) in earlier.entries.iter().filter(|(_, entry)| entry.published) {
-            self.tables.remove_block(block);
+            self.release(block);
         }
     }
 

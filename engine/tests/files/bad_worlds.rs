@@ -103,3 +103,12 @@ fn a_huge_texture_is_refused_by_its_header() {
     let error = folder.read_world(with(hut(), &[("/materials/0/texture", json!("wide.png"))]).to_string());
     assert_says(error.unwrap_err(), &["texture \"wide.png\"", "8193 by 1", "8192"]);
 }
+
+#[test]
+fn millions_of_empty_objects_are_refused_unparsed() {
+    let text = format!(r#"{{"version": 1, "blocks": [{}"#, "{},".repeat(1 << 22));
+    assert_says(
+        crate::Folder::new().read_world(text).unwrap_err(),
+        &["test.world.json", "over 4194304 JSON objects"],
+    );
+}

@@ -242,3 +242,26 @@ fn blocks_cross_whole_while_many_loaders_race_a_focus_that_never_rests() {
     settle(&mut world, east_of_home(0));
     assert_eq!((world.blocks().count(), world.pending_blocks()), (25, 0));
 }
+
+#[test]
+fn a_reload_outlasts_a_step_away_and_a_new_source_reports_what_it_releases() {
+    let (source, asked, go_on) = gated();
+    let mut world = streaming(source, |stream| stream.hysteresis = 1);
+    (0..25).for_each(|_| go_on.send(()).unwrap());
+    settle(&mut world, east_of_home(0));
+    assert_eq!(asked.try_iter().count(), 25);
+
+    // The one loader is busy with the first, so the second waits.
+    let west = BlockId::new(98, 100);
+    world.reload_block(HOME);
+    assert_eq!(asked.recv_timeout(PATIENCE), Ok(HOME));
+    world.reload_block(west);
+    world.update(east_of_home(1), 0.0, &[]).unwrap();
+    drop(go_on);
+    settle(&mut world, east_of_home(0));
+    assert!(asked.try_iter().any(|id| id == west));
+
+    let present = world.blocks().count();
+    world.stream_from(meadows, StreamSettings::default());
+    assert_eq!((world.blocks().count(), world.stream_events().len()), (0, present));
+}

@@ -20,7 +20,7 @@ fn evening() -> Atmosphere {
 }
 
 fn under(air: Atmosphere, world: World) -> World {
-    with(world, |world| world.set_atmosphere(air))
+    with(world, |world| world.set_atmosphere(air).unwrap())
 }
 
 #[test]

@@ -80,7 +80,9 @@ impl At {
         ensure!(world.has_block(block), "the world has no block {block}; name one that it has");
         let has = |cell: CellId| {
             ensure!(
-                LANDCELL_NUMBERS.contains(&cell.number()) || world.cell_bit(cell).is_some(),
+                LANDCELL_NUMBERS.contains(&cell.number())
+                    || (1..=64).contains(&cell.number())
+                    || world.cell_bit(cell).is_some(),
                 "the world has no cell {cell}; write {block} alone to see its block"
             );
             Ok(())

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use framewalk::dat::DatFolder;
-use framewalk::{BlockDesc, BlockId, Location, StreamEvent, StreamSettings, World};
+use framewalk::{BlockDesc, BlockId, CellId, Location, StreamEvent, StreamSettings, World};
 
 use crate::report::warn;
 
@@ -37,6 +37,12 @@ impl Folder {
         }
         let busiest = self.dat.blocks()?.into_iter().max_by_key(|&(block, cells)| (cells, block));
         Ok(busiest.context("the cell file has no blocks; copy it again")?.0)
+    }
+
+    /// Whether it describes this interior cell.
+    pub fn has_room(&self, cell: CellId) -> bool {
+        let block = self.dat.block(cell.block()).ok().flatten();
+        block.is_some_and(|block| block.cells.iter().any(|room| room.number == cell.number()))
     }
 
     /// Waits for every block that a frame from `place` may draw.

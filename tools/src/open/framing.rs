@@ -34,7 +34,8 @@ pub fn framing_pose(world: &World, block: Option<BlockId>) -> NamedCamera {
         distance = distance.min((f32::from(world.settings().detail_radius) + 0.5) * BLOCK_SIZE);
     }
     (camera.near, camera.far) = (camera.near.min(distance / 10.0), camera.far.max(distance + radius));
-    camera.eye = Location::in_block(home, bounds.center() - FORWARD * distance);
+    let range = Vec3::splat(framewalk_walk::invalid::MAX_COORDINATE);
+    camera.eye = Location::in_block(home, (bounds.center() - FORWARD * distance).clamp(-range, range));
     NamedCamera::new("overview", camera)
 }
 

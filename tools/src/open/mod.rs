@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use framewalk::files::{self, NamedCamera, Warning};
-use framewalk::{BuiltBlock, ForkPolicy, Frame, Invalid, Names, Place, Settings, World, gltf};
+use framewalk::{BuiltBlock, CellId, ForkPolicy, Frame, Invalid, Names, Place, Settings, World, gltf};
 use framewalk_fixtures::scenes::{self, Scene};
 
 pub use self::at::At;
@@ -192,15 +192,16 @@ impl Opened {
     fn read_poses(&self, path: &Path) -> Result<Vec<NamedCamera>> {
         let file = files::read_poses(path)?;
         file.warnings.iter().for_each(warn);
-        if self.folder.is_none() {
-            let checked = file.poses.iter().try_for_each(|pose| self.check_cell(pose));
-            checked.with_context(|| path.display().to_string())?;
-        }
+        let checked = file.poses.iter().try_for_each(|pose| self.check_cell(pose));
+        checked.with_context(|| path.display().to_string())?;
         Ok(file.poses)
     }
 
     fn check_cell(&self, NamedCamera { name, camera, .. }: &NamedCamera) -> Result<()> {
-        match camera.eye.cell().filter(|&cell| cell.is_interior() && self.world.cell_bit(cell).is_none()) {
+        let will_load = |cell| self.folder.as_ref().is_some_and(|folder| folder.has_room(cell));
+        let is_missing =
+            |&cell: &CellId| cell.is_interior() && self.world.cell_bit(cell).is_none() && !will_load(cell);
+        match camera.eye.cell().filter(is_missing) {
             Some(cell) => bail!(
                 "pose {name:?}, cell: the world has no cell {cell}; name one that it has, or write {} alone to have it found",
                 cell.block()

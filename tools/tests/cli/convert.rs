@@ -41,7 +41,8 @@ fn a_refused_world_leaves_the_earlier_file() {
 }
 
 #[test]
-fn swapped_arguments_overwrite_no_level() {
+fn swapped_arguments_overwrite_no_level_and_no_poses() {
+    assert_says(&exits(1, &mut framewalk("convert vault.world.json my.poses.json")).err, &["my.poses.json"]);
     assert_says(
         &exits(1, &mut framewalk("convert vault.world.json level.glb")).err,
         &["level.glb", ".world.json"],

@@ -111,7 +111,7 @@ impl SubsetDesc {
     }
 }
 
-/// A vertex as it is drawn.
+/// A vertex as it is drawn. Its layout is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct Vertex {

@@ -16,7 +16,8 @@ pub const PUNCH_DEPTH: f32 = f32::from_bits(0x3F7F_FFEF);
 #[non_exhaustive]
 #[repr(u8)]
 pub enum Stage {
-    /// Sky and weather: no depth test or write, no light, no fog, and four times the far plane.
+    /// Sky and weather: no depth test or write, no light, four times the far plane, and no fog
+    /// unless it [overrides the sky](crate::Fog::overrides_sky).
     Sky,
     /// Terrain, building shells and outdoor objects, in the sun.
     Landscape,
@@ -70,8 +71,6 @@ pub struct DrawState(u8);
 impl DrawState {
     /// No blending and no alpha test, writing depth.
     pub const OPAQUE: Self = Self::new(Factors::Replace, false);
-    /// Every [`index`](Self::index) is below this.
-    pub const COUNT: usize = 14;
 
     #[doc(hidden)]
     pub const fn new(factors: Factors, alpha_test: bool) -> Self {
@@ -267,7 +266,7 @@ impl Pose {
     }
 }
 
-/// A corner of a punch or a seal, already clipped to its view.
+/// A corner of a punch or a seal, already clipped to its view. Its layout is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PanelVertex {
