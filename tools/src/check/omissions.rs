@@ -119,8 +119,8 @@ fn name_of(world: &World, names: &Names, part: PartId) -> String {
 
 fn fault(item: String, pixel: Vec2, pose: &NamedCamera) -> Invalid {
     let fault = format_args!(
-        "is in sight at pixel ({:.0}, {:.0}) and is not drawn; keep it inside its own room, and put a portal in each \
-         opening on the way. To see it, save this as a poses file: [{pose}]",
+        "is in sight at pixel ({:.0}, {:.0}) and is not drawn; keep it inside its own room, put a portal in each \
+         opening on the way, and give a building an outer shell. To see it, save this as a poses file: [{pose}]",
         pixel.x, pixel.y
     );
     Invalid::new(item, fault)

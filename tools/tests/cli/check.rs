@@ -239,3 +239,10 @@ fn the_pose_of_an_omission_reproduces_it() {
     let why = exits(0, framewalk("why").arg(&house.path).arg("bed").arg("--poses").arg(&poses)).out;
     assert_says(&why, &["omission-1: bed is hidden"]);
 }
+
+#[test]
+fn a_building_with_no_shell() {
+    let mut house = House::gltf();
+    house.node("house-building").as_object_mut().unwrap().remove("mesh");
+    house.assert_fault(&["kitchen: is in sight", "an outer shell"]);
+}
