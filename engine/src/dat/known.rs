@@ -28,7 +28,7 @@ impl Comparison<'_> {
             file.fault::<R>(
                 id,
                 format_args!(
-                    "{fault}, and retail's as \"{expected}\"; if the files are unedited, report this"
+                    "{fault}, and retail's reads as \"{expected}\"; if the files are unedited, report this"
                 ),
             )
         }));

@@ -30,6 +30,8 @@ pub struct Figure {
     record: Arc<GfxObj>,
 }
 
+type PartOfFigure = (Part, Arc<Figure>);
+
 /// A CellStruct as an EnvCell dresses it.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Room {
@@ -179,7 +181,7 @@ impl Visit<'_> {
     }
 
     /// The GfxObjs of a model, which is one of them or a Setup, each as a part.
-    pub fn parts(&self, id: u32, role: Role) -> Loaded<(Option<Arc<Setup>>, Vec<(Part, Arc<Figure>)>)> {
+    pub fn parts(&self, id: u32, role: Role) -> Loaded<(Option<Arc<Setup>>, Vec<PartOfFigure>)> {
         if id >> 24 != 2 {
             return Ok(self
                 .figure(id, role)?
