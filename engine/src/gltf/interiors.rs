@@ -6,6 +6,7 @@ use framewalk_walk::block::{MAX_PORTALS, SHAPE_TOLERANCE};
 use framewalk_walk::require;
 use glam::{Affine3A, Vec3};
 
+use super::ORIGIN;
 use super::level::{Enclosure, Level, Placed};
 use super::map::{Map, block_under, in_block};
 use super::openings::Opening;
@@ -56,8 +57,8 @@ pub fn lay_out(
         .collect();
     let anchors = anchors(&bounds, rooms, openings.iter().map(|opening| opening.room).zip(far_sides));
 
-    for (room, &anchor) in level.rooms.iter().zip(&anchors) {
-        let block = map.block(block_under(anchor));
+    for (room, anchor) in level.rooms.iter().zip(&anchors) {
+        let block = map.block(anchor.block);
         let number = usize::from(*CellId::INTERIOR_NUMBERS.start()) + block.cells.len();
         let fits = number <= usize::from(*CellId::INTERIOR_NUMBERS.end());
         require!(
@@ -71,14 +72,14 @@ pub fn lay_out(
     }
     for (index, room) in level.rooms.iter_mut().enumerate() {
         level.objects.extend(take_blended(room, Some(index)));
-        add_cell(map, map.cells[index], room, &ways[index], anchors[index], faults)
+        add_cell(map, map.cells[index], room, &ways[index], anchors[index].origin, faults)
             .map_err(|fault| fault.within(format_args!("room {:?}", room.name)))?;
     }
     for (index, building) in (rooms..).zip(&mut level.buildings) {
         level.objects.extend(take_blended(building, None));
         add_building(
             map,
-            block_under(anchors[index]),
+            anchors[index].block,
             building,
             &ways[index],
             bounds[index].center().round(),
@@ -97,15 +98,22 @@ fn building_of(level: &mut Level<'_>, room: usize) -> usize {
     })
 }
 
-/// For each owner, the middle of all that portals join it to, or of the buildings among those. They share a
-/// block, and an origin on whole metres, so that shared corners stay the same numbers.
-fn anchors(bounds: &[Aabb], rooms: usize, joins: impl Iterator<Item = (usize, usize)>) -> Vec<Vec3> {
+/// What the owners that portals join share.
+#[derive(Clone, Copy, Default)]
+struct Anchor {
+    /// The one under their buildings. A dungeon has none, and is where a point of the level is looked up.
+    block: BlockId,
+    /// On whole metres, so that shared corners stay the same numbers.
+    origin: Vec3,
+}
+
+fn anchors(bounds: &[Aabb], rooms: usize, joins: impl Iterator<Item = (usize, usize)>) -> Vec<Anchor> {
     let mut neighbours = vec![Vec::new(); bounds.len()];
     for (one, other) in joins {
         neighbours[one].push(other);
         neighbours[other].push(one);
     }
-    let (mut anchors, mut seen) = (vec![Vec3::ZERO; bounds.len()], vec![false; bounds.len()]);
+    let (mut anchors, mut seen) = (vec![Anchor::default(); bounds.len()], vec![false; bounds.len()]);
     for first in 0..bounds.len() {
         let (mut group, mut pending) = (Vec::new(), vec![first]);
         while let Some(owner) = pending.pop() {
@@ -117,7 +125,9 @@ fn anchors(bounds: &[Aabb], rooms: usize, joins: impl Iterator<Item = (usize, us
         let has_buildings = group.iter().any(|&owner| owner >= rooms);
         let counted = group.iter().filter(|&&owner| owner >= rooms || !has_buildings);
         let hull = counted.map(|&owner| bounds[owner]).reduce(Aabb::union).unwrap_or_default();
-        group.into_iter().for_each(|owner| anchors[owner] = hull.center().round());
+        let origin = hull.center().round();
+        let block = if has_buildings { block_under(origin) } else { ORIGIN.block() };
+        group.into_iter().for_each(|owner| anchors[owner] = Anchor { block, origin });
     }
     anchors
 }

@@ -23,13 +23,15 @@ fn a_room_is_a_cell_of_the_meshes_beneath_it() {
     let mut file = Gltf::new();
     let room = file.node(json!({"name": "hall-room", "translation": y_up([10.0, 0.0, 0.0])}), None);
     let group = file.node(json!({"name": "walls"}), Some(room));
-    for face in shell(&rectangle([0.0, 0.0], [4.0, 4.0]), &[]) {
+    for face in hall() {
         file.add("Plane", &[face], Some(group));
     }
+    file.add("door-portal", &[door()], Some(room));
+    file.add("kitchen-room", &shell(&rectangle([14.0, 0.0], [18.0, 4.0]), &[WEST]), None);
     let level = file.level();
     level.assert_clean();
     let census = level.world.census();
-    assert_eq!([census.cells, census.objects, census.triangles], [1, 0, 12]);
+    assert_eq!([census.cells, census.objects, census.triangles], [2, 0, 20]);
     assert_eq!(level.room_at([12.0, 2.0, 1.0]).unwrap(), "hall");
     assert_eq!(level.room_at([2.0, 2.0, 1.0]), None);
 }
@@ -75,13 +77,15 @@ fn a_bound_gives_the_volume_and_is_not_drawn() {
     let solid = shell(&rectangle([0.0, 0.0], [4.0, 4.0]), &[]);
     for faces in [flipped(&solid), solid] {
         let mut file = Gltf::new();
-        let yard = file.add("yard-room", &[floor(&rectangle([0.0, 0.0], [9.0, 9.0]), 0.0)], None);
+        let yard = file.add("yard-room", &[floor(&rectangle([-5.0, 0.0], [4.0, 9.0]), 0.0)], None);
+        file.add("kitchen-room", &kitchen(), None);
+        file.add("door-portal", &[door()], None);
         file.add("yard-bound", &faces, Some(yard));
         let level = file.level();
         level.assert_clean();
-        assert_eq!(level.world.census().triangles, 2);
+        assert_eq!(level.world.census().triangles, 2 + 10);
         assert_eq!(level.room_at([2.0, 2.0, 2.5]).unwrap(), "yard");
-        assert_eq!(level.room_at([6.0, 6.0, 1.0]), None);
+        assert_eq!(level.room_at([2.0, 6.0, 1.0]), None);
     }
 }
 
@@ -91,7 +95,9 @@ const ELL: [[f32; 2]; 6] = [[4.0, 4.0], [4.0, 8.0], [0.0, 8.0], [0.0, 0.0], [8.0
 #[test]
 fn a_concave_bound_is_a_fault_and_a_stray_one_a_warning() {
     let mut file = Gltf::new();
-    let room = file.add("hall-room", &shell(&ELL, &[]), None);
+    let room = file.add("hall-room", &shell(&ELL, &[4]), None);
+    file.add("kitchen-room", &shell(&rectangle([8.0, 0.0], [12.0, 4.0]), &[WEST]), None);
+    file.add("door-portal", &[wall([8.0, 0.0], [8.0, 4.0])], None);
     file.add("hall-bound", &shell(&ELL, &[]), Some(room));
     file.add("stray-bound", &hall(), None);
     let level = file.level();

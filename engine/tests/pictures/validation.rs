@@ -3,6 +3,9 @@
 use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+/// What Debian 12's layer says of any wgpu shader with debug information: its SPIR-V tables predate WGSL.
+const WGSL_IS_UNKNOWN: &str = "Invalid source language operand: 10";
+
 static IS_ABSENT: AtomicBool = AtomicBool::new(false);
 
 struct Listener;
@@ -18,7 +21,10 @@ impl log::Log for Listener {
         }
         let message = record.args().to_string();
         IS_ABSENT.fetch_or(message.contains("unable to find layer"), Ordering::Relaxed);
-        if record.level() == log::Level::Error && message.starts_with("VALIDATION") {
+        if record.level() == log::Level::Error
+            && message.starts_with("VALIDATION")
+            && !message.contains(WGSL_IS_UNKNOWN)
+        {
             // The driver is the caller, and a panic cannot unwind through it.
             writeln!(std::io::stderr(), "{:?}: {message}", std::thread::current().name()).ok();
             std::process::abort();
