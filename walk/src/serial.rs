@@ -19,8 +19,6 @@ pub(crate) struct Ledger {
     stamped: FixedBitSet,
     clip_list: Vec<Command>,
     alpha_list: Vec<Command>,
-    /// The parts that wait for the last block's turn to end.
-    late: Picks,
     pub tally: Tally,
     pub outlines: Vec<ViewOutline>,
 }
@@ -46,12 +44,6 @@ impl<'a> Serial<'a> {
     pub fn join(&mut self, picks: &mut Picks, mut stage: Stage) {
         for &step in &picks.steps {
             match step {
-                Pick::Part(part)
-                    if part.flags.has(PartFlags::LATE)
-                        && matches!(stage, Stage::Landscape | Stage::LookIn) =>
-                {
-                    self.ledger.late.copy_part(part, picks);
-                }
                 Pick::Part(part) => self.submit(part, picks, stage),
                 Pick::Terrain(rows) => {
                     self.enter(stage);
@@ -77,21 +69,6 @@ impl<'a> Serial<'a> {
         self.out.trace.append(&mut picks.trace);
         self.ledger.outlines.append(&mut picks.outlines);
         picks.clear();
-    }
-
-    /// Draws the parts that have waited for the buildings, in the order of their turns.
-    pub fn draw_late_parts(&mut self) {
-        if self.ledger.late.steps.is_empty() {
-            return;
-        }
-        let mut late = std::mem::take(&mut self.ledger.late);
-        for &step in &late.steps {
-            if let Pick::Part(part) = step {
-                self.submit(part, &late, Stage::Landscape);
-            }
-        }
-        late.clear();
-        self.ledger.late = late;
     }
 
     /// Lets every part be drawn once more.

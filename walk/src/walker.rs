@@ -249,7 +249,6 @@ impl Walker {
             own.sky_turn(scene, &self.land_views.cones, false);
             walk.join(&mut own.picks, Stage::Sky);
             land_jobs.iter_mut().for_each(|job| walk.join(&mut job.culler.picks, Stage::Landscape));
-            walk.draw_late_parts();
             if weather {
                 own.sky_turn(scene, &self.land_views.cones, true);
                 walk.join(&mut own.picks, Stage::Sky);

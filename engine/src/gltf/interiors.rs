@@ -7,10 +7,12 @@ use framewalk_walk::require;
 use glam::{Affine3A, Vec3};
 
 use super::ORIGIN;
+use super::intrusion::intruded_buildings;
 use super::level::{Enclosure, Level, Placed};
 use super::map::{Map, block_under, in_block};
 use super::openings::Opening;
 use super::surface::Surface;
+use crate::files::Warnings;
 use crate::{
     Aabb, BLOCK_SIZE, BackPortal, Blend, BlockId, BuildingDesc, CellDesc, CellId, Destination, Invalid,
     Plane, PortalDesc, PortalId, Transform,
@@ -34,6 +36,7 @@ pub fn lay_out(
     openings: &[Opening],
     map: &mut Map,
     faults: &mut Vec<Invalid>,
+    warnings: &mut Warnings,
 ) -> Result<(), Invalid> {
     // Owners are the rooms and then the buildings.
     let rooms = level.rooms.len();
@@ -56,6 +59,8 @@ pub fn lay_out(
         })
         .collect();
     let anchors = anchors(&bounds, rooms, openings.iter().map(|opening| opening.room).zip(far_sides));
+
+    let intruded = intruded_buildings(level, warnings);
 
     for (room, anchor) in level.rooms.iter().zip(&anchors) {
         let block = map.block(anchor.block);
@@ -83,6 +88,7 @@ pub fn lay_out(
             building,
             &ways[index],
             bounds[index].center().round(),
+            intruded.contains(&(index - rooms)),
         )
         .map_err(|fault| fault.within(format_args!("building {:?}", building.name)))?;
     }
@@ -177,12 +183,16 @@ fn add_building(
     building: &Enclosure,
     ways: &[Way<'_>],
     middle: Vec3,
+    is_intruded: bool,
 ) -> Result<(), Invalid> {
     let wanted = in_block(middle, block);
     let position =
         wanted.truncate().clamp(glam::Vec2::ZERO, glam::Vec2::splat(BLOCK_SIZE - 1.0)).extend(wanted.z);
     let (origin, number) = (middle + (position - wanted), map.block(block).buildings.len() as u32);
-    let portals = portals(map, ways, origin, |index| PortalId::Building { block, building: number, index })?;
+    let mut portals =
+        portals(map, ways, origin, |index| PortalId::Building { block, building: number, index })?;
+    // A punch would cut through a fence or a hill in front of it, whose turn is that of a farther landcell.
+    portals.iter_mut().for_each(|portal| portal.boundary = !is_intruded);
     let desc = BuildingDesc::new(Transform::at(position), building.shell.to_mesh(origin)?, portals);
     desc.check_in(block)?;
     map.block(block).buildings.push(desc);

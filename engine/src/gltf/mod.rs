@@ -13,6 +13,7 @@ mod accessors;
 mod document;
 mod fixtures;
 mod interiors;
+mod intrusion;
 mod level;
 mod looks;
 mod map;
@@ -86,7 +87,7 @@ fn import(document: &Document, warnings: &mut Warnings) -> Result<GltfFile, Inva
     let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
     let mut level = Level::read(document, &mut meshes, warnings)?;
     let openings = openings::find(&mut level, &mut faults, warnings)?;
-    interiors::lay_out(&mut level, &openings, &mut map, &mut faults)?;
+    interiors::lay_out(&mut level, &openings, &mut map, &mut faults, warnings)?;
     objects::lay_out(&level.objects, &mut meshes, &mut map)?;
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");

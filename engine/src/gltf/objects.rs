@@ -46,8 +46,7 @@ pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Re
             meshes.spend(mesh.subsets().len())?;
             let point = Vec3::from(affine.translation) + rotation * (*origin * scale);
             let block = map.home(*room, point);
-            let mut model = Model::from(Part::new(mesh.clone()).with_scale(Vec3::splat(scale)));
-            model.after_buildings = room.is_none();
+            let model = Model::from(Part::new(mesh.clone()).with_scale(Vec3::splat(scale)));
             let cell = room.map(|room| map.cells[room].number());
             let objects = &mut map.block(block).objects;
             objects.push(ObjectDesc::new(

@@ -1,7 +1,7 @@
 //! What the names of nodes make: rooms, bounds, props, buildings and outdoor objects.
 
 use framewalk::glam::Vec3;
-use framewalk::{Blend, Subject};
+use framewalk::{Blend, Camera, Frame, Op, Subject};
 use serde_json::json;
 
 use crate::assert_says;
@@ -164,7 +164,21 @@ fn a_building_is_looked_into_and_out_of() {
     assert!(!level.shows("bar", [2.0, 9.0, 1.5], Vec3::NEG_Y));
     assert!(level.shows("well", [2.0, 2.0, 1.5], Vec3::NEG_Y));
     assert!(!level.shows("well", [2.0, 2.0, 1.5], Vec3::Y));
-    assert!(level.objects().all(|well| well.cell.is_none() && well.model.after_buildings));
+    assert!(level.objects().all(|well| well.cell.is_none()));
+}
+
+#[test]
+fn a_doorway_is_punched_only_if_something_outdoors_runs_through_the_rooms() {
+    for (height, runs_through) in [(-0.1, false), (0.0, true), (1.0, true), (3.5, false)] {
+        let mut file = Gltf::new();
+        add_inn(&mut file, 0.0);
+        file.add("ground", &[floor(&rectangle([-50.0, -50.0], [50.0, 50.0]), height)], None);
+        let (level, mut frame) = (file.level(), Frame::new());
+        level.world.walk(&Camera::new(crate::at([2.0, -5.0, 1.5]), Vec3::Y, [64, 48]), &mut frame).unwrap();
+        let is_punched = frame.commands().iter().any(|command| matches!(command.op(), Op::Punch(_)));
+        assert_eq!(is_punched, runs_through, "{height}");
+        assert_eq!(level.warnings().contains("room \"bar\": \"ground\" runs through it"), runs_through);
+    }
 }
 
 #[test]

@@ -117,6 +117,9 @@ pub struct PortalDesc {
     /// Whether the counterpart has another outline, so that a view is clipped by both.
     pub inexact: bool,
     /// Whether it gets no depth panel. Retail decides this by [`is_on_boundary`](Self::is_on_boundary).
+    ///
+    /// A building's punch keeps the ground out of its rooms, but also cuts through an object in front of it
+    /// that reaches into a farther landcell. Where nothing outdoors runs through the rooms, set this.
     pub boundary: bool,
     /// Whether it starts closed, with its counterpart.
     pub closed: bool,
@@ -207,9 +210,6 @@ pub struct Model {
     pub shape: Shape,
     /// Whether cameras and moving spheres pass through it, as through creatures and foliage.
     pub passable: bool,
-    /// Whether, outdoors, it waits until every building has had its turn. Set it on what spans landcells in
-    /// front of a doorway: that is otherwise drawn at the farthest one's turn, and the doorway shows through it.
-    pub after_buildings: bool,
 }
 
 impl Model {

@@ -92,12 +92,6 @@ impl Picks {
         self.outlines.clear();
     }
 
-    /// Appends a part that `other` has picked.
-    pub fn copy_part(&mut self, mut part: PartPick, other: &Self) {
-        part.pose = part.pose.map(|row| Span::append(&mut self.poses, [other.poses[row as usize]]).start);
-        self.steps.push(Pick::Part(part));
-    }
-
     /// Records views for drawing over the picture.
     pub fn outline<'a>(&mut self, cell: Option<CellId>, views: impl Iterator<Item = &'a [Vec2]>) {
         self.outlines.extend(views.map(|view| ViewOutline { cell, polygon: view.to_vec() }));

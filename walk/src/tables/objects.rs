@@ -118,7 +118,7 @@ impl Tables {
         };
         self.parts.ranging[self.objects[object].parts.range()]
             .iter_mut()
-            .for_each(|ranging| ranging.flags = flags | ranging.flags.among(PartFlags::LATE));
+            .for_each(|ranging| ranging.flags = flags);
         // The player has no horizon.
         self.set_shadows(object, self.objects[object].shadows.clone());
     }
@@ -177,9 +177,8 @@ impl Tables {
 
     pub(super) fn add_object(&mut self, model: &Model, identity: Identity, parts: Span) -> ObjectIndex {
         let index = self.objects.free.pop().unwrap_or(ObjectIndex(self.objects.rows.len() as u32));
-        let flags = if model.after_buildings { PartFlags::LATE } else { PartFlags::default() };
         for (row, part) in parts.rows().map(PartId).zip(&model.parts) {
-            self.parts.dress(row, &part.mesh, flags, &mut self.assets);
+            self.parts.dress(row, &part.mesh, PartFlags::default(), &mut self.assets);
             self.parts.object[row.index()] = Some(index);
         }
         self.objects.added += 1;

@@ -27,14 +27,6 @@ impl PartFlags {
     pub const SHELL: Self = Self(8);
     /// It is a block's terrain.
     pub const TERRAIN: Self = Self(16);
-    /// In the landscape and in look-ins it waits for the last block's turn to end.
-    pub const LATE: Self = Self(32);
-
-    /// Those of `flags` that are set.
-    #[must_use]
-    pub fn among(self, flags: Self) -> Self {
-        Self(self.0 & flags.0)
-    }
 
     /// Whether any of `flags` is set.
     #[inline]

@@ -147,7 +147,10 @@ impl BlockReader<'_> {
             }
             (None, None) => return Err(Invalid::new("mesh", "is missing; add it, or a list of parts")),
             _ => {
-                return Err(Invalid::new("parts", "are given with a mesh or a scale; move those into a part"));
+                return Err(Invalid::new(
+                    "parts",
+                    "are given with a mesh or a scale; move those into a part",
+                ));
             }
         };
         let sphere = |numbers: &Numbers<4>| {
@@ -160,7 +163,6 @@ impl BlockReader<'_> {
             Some(spheres) => Shape::Spheres(spheres.iter().map(sphere).collect()),
         };
         model.passable = entry.passable.unwrap_or(false);
-        model.after_buildings = entry.after_buildings.unwrap_or(false);
         let cell = entry.cell.map(|id| self.number(id)).transpose()?;
         Ok(ObjectDesc::new(model, transform(entry.position, entry.rotation), cell))
     }

@@ -163,7 +163,6 @@ pub struct ObjectEntry {
     pub cell: Option<Id>,
     pub spheres: Option<Vec<Numbers<4>>>,
     pub passable: Option<bool>,
-    pub after_buildings: Option<bool>,
     pub parts: Option<Vec<PartEntry>>,
 }
 

@@ -139,7 +139,6 @@ impl BlockWriter<'_> {
                 _ => None,
             },
             passable: model.passable.then_some(true),
-            after_buildings: model.after_buildings.then_some(true),
             parts: (!is_plain).then_some(parts),
         }
     }
