@@ -52,13 +52,17 @@ pub fn check_point(point: Vec3, item: impl Display) -> Result<(), Invalid> {
     Ok(())
 }
 
-/// Refuses a scale that mirrors, flattens or is not finite.
+/// The largest scale factor. The square of any coordinate that it scales is still finite.
+const MAX_SCALE: f32 = 1e9;
+
+/// Refuses a scale that mirrors, flattens or is out of range.
 pub fn check_scale(scale: Vec3) -> Result<(), Invalid> {
     require!(
         scale.is_finite() && scale.min_element() > 0.0,
         "scale",
         "{scale} is not positive and finite; to mirror a mesh, mirror its vertices"
     );
+    require!(scale.max_element() <= MAX_SCALE, "scale", "is over {MAX_SCALE}; scale the mesh's vertices");
     Ok(())
 }
 
