@@ -26,7 +26,7 @@ impl Fixture<'_> {
 
     fn position(&self) -> Result<Vec3, Invalid> {
         let position = Vec3::from(self.affine.translation);
-        let is_near = position.abs().max_element() <= MAX_EXTENT;
+        let is_near = position.abs().cmple(Vec3::splat(MAX_EXTENT)).all();
         require!(is_near, "translation", "is {position}; keep it within {MAX_EXTENT} m of the origin");
         Ok(position)
     }

@@ -114,12 +114,13 @@ impl<'a> Meshes<'a> {
 }
 
 fn triangles(mode: Mode, indices: &[u32]) -> Vec<[u32; 3]> {
-    let threes = indices.array_windows().enumerate();
+    let threes = indices.array_windows();
     match mode {
-        Mode::TriangleStrip => {
-            threes.map(|(number, &[a, b, c])| if number % 2 == 0 { [a, b, c] } else { [a, c, b] }).collect()
-        }
-        Mode::TriangleFan => threes.map(|(_, &[_, b, c])| [b, c, indices[0]]).collect(),
+        Mode::TriangleStrip => threes
+            .enumerate()
+            .map(|(number, &[a, b, c])| if number % 2 == 0 { [a, b, c] } else { [a, c, b] })
+            .collect(),
+        Mode::TriangleFan => threes.map(|&[_, b, c]| [b, c, indices[0]]).collect(),
         _ => indices.as_chunks().0.to_vec(),
     }
 }

@@ -130,7 +130,7 @@ fn the_house_converts_to_a_world_file_with_the_same_trace() {
     let house = House::converted();
     let poses = house.folder.path().join("house.poses.json");
     let trace = exits(0, framewalk("trace").arg(HOUSE)).out;
-    assert_says(&trace, &["POSE garden", "PUNCH", "DI 7F7F01"]);
+    assert_says(&trace, &["POSE garden", "DC ov=1", "DI 7F7F01"]);
     assert_eq!(exits(0, framewalk("trace").arg(&house.path).arg("--poses").arg(poses)).out, trace);
 }
 
