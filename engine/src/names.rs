@@ -60,16 +60,19 @@ impl Names {
         }
     }
 
-    /// The cells and objects that are called `name`. Letter case counts only where it tells two apart, and a
-    /// `-room` or `-prop` ending not at all.
+    /// The cells and objects that are called `name`. Letter case and Blender's `.001` count only where they
+    /// tell two apart, and a `-room` or `-prop` ending not at all.
     pub fn find(&self, name: &str) -> Vec<Subject> {
         let cells = self.cells.iter().map(|(&id, name)| (Subject::Cell(id), name));
         let all = cells.chain(self.objects.iter().map(|(&id, name)| (Subject::Object(id), name)));
         let bare = ["-room", "-prop"].into_iter().find_map(|ending| without_ending(name, ending));
         let name = bare.as_deref().unwrap_or(name.trim());
-        let mut alike: Vec<_> = all.filter(|(_, own)| own.to_lowercase() == name.to_lowercase()).collect();
-        if alike.iter().any(|(_, own)| *own == name) {
-            alike.retain(|(_, own)| *own == name);
+        let loose = |name: &str| without_counters(name).to_lowercase();
+        let mut alike: Vec<_> = all.filter(|(_, own)| loose(own) == loose(name)).collect();
+        for strict in [str::to_lowercase, str::to_owned] {
+            if alike.iter().any(|(_, own)| strict(own) == strict(name)) {
+                alike.retain(|(_, own)| strict(own) == strict(name));
+            }
         }
         alike.into_iter().map(|(subject, _)| subject).collect()
     }
@@ -82,12 +85,16 @@ pub(crate) fn printable(name: &str) -> String {
 
 /// If `name` has this ending, in any letter case and before any `.001` of Blender's: the rest of it.
 pub(crate) fn without_ending(name: &str, ending: &str) -> Option<String> {
-    let is_counter = |digits: &str| !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
-    let (name, mut stem) = (name.trim(), name.trim());
-    while let Some((before, _)) = stem.rsplit_once('.').filter(|(_, digits)| is_counter(digits)) {
-        stem = before;
-    }
+    let (name, stem) = (name.trim(), without_counters(name.trim()));
     let (own, last) = stem.trim_end().split_at_checked(stem.trim_end().len().checked_sub(ending.len())?)?;
     let own = if own.trim().is_empty() { last } else { own.trim_end() };
     last.eq_ignore_ascii_case(ending).then(|| format!("{own}{}", &name[stem.len()..]))
+}
+
+fn without_counters(mut name: &str) -> &str {
+    let is_counter = |digits: &str| !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_digit());
+    while let Some((before, _)) = name.rsplit_once('.').filter(|(_, digits)| is_counter(digits)) {
+        name = before;
+    }
+    name
 }

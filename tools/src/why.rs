@@ -30,9 +30,16 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     let mut out = io::stdout().lock();
     for pose in opened.poses(&args.poses)? {
         opened.approach(&pose)?;
-        for &subject in &subjects {
-            let explanation =
-                opened.world.why(&pose.camera, subject).with_context(|| format!("pose {:?}", pose.name))?;
+        let answers = subjects.iter().map(|&subject| {
+            let explanation = opened.world.why(&pose.camera, subject)?;
+            anyhow::Ok((opened.names.subject(subject), explanation))
+        });
+        let mut answers =
+            answers.collect::<Result<Vec<_>>>().with_context(|| format!("pose {:?}", pose.name))?;
+        // The tiles and instances of a mesh share a name, and it is drawn if any of them is.
+        answers.sort_by_key(|(name, explanation)| (name.clone(), explanation.hidden_by.is_some()));
+        answers.dedup_by(|a, b| a.0 == b.0);
+        for (_, explanation) in answers {
             writeln!(out, "{}: {}", pose.name, explanation.in_words(&opened.names))?;
         }
     }

@@ -10,6 +10,8 @@ use crate::Invalid;
 
 /// The indices of the largest mesh.
 const MAX_ELEMENTS: usize = 3 << 24;
+/// The same without a buffer view, where no size of the file bounds them.
+const MAX_ZEROS: usize = 1 << 21;
 
 /// How one element is stored.
 #[derive(Clone, Copy)]
@@ -46,13 +48,10 @@ impl Element {
 impl Document {
     /// How many elements an accessor has.
     pub fn count(&self, index: Index<Accessor>) -> Result<usize, Invalid> {
-        let count = size(look_up("accessor", &self.root.accessors, index.value())?.count);
-        let item = format_args!("accessor {index}");
-        require!(
-            count <= MAX_ELEMENTS,
-            item,
-            "has {count} elements; split the mesh to at most {MAX_ELEMENTS}"
-        );
+        let accessor = look_up("accessor", &self.root.accessors, index.value())?;
+        let (count, item) = (size(accessor.count), format_args!("accessor {index}"));
+        let most = if accessor.buffer_view.is_some() { MAX_ELEMENTS } else { MAX_ZEROS };
+        require!(count <= most, item, "has {count} elements; split the mesh to at most {most}");
         Ok(count)
     }
 

@@ -10,6 +10,7 @@
 //! ```
 
 mod accessors;
+mod backing;
 mod document;
 mod fixtures;
 mod interiors;
@@ -87,6 +88,7 @@ fn import(document: &Document, warnings: &mut Warnings) -> Result<GltfFile, Inva
     let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
     let mut level = Level::read(document, &mut meshes, warnings)?;
     let openings = openings::find(&mut level, &mut faults, warnings)?;
+    backing::hide_backs(&mut level);
     interiors::lay_out(&mut level, &openings, &mut map, &mut faults, warnings)?;
     objects::lay_out(&level.objects, &mut meshes, &mut map)?;
     if map.blocks.is_empty() {

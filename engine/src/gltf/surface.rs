@@ -133,10 +133,11 @@ impl Surface {
         let (mut desc, mut subsets) = (MeshDesc::default(), HashMap::new());
         desc.sort_center = self.bounds().center() - origin;
         for patch in &self.0 {
-            let subset = *subsets.entry(patch.material_index).or_insert_with(|| {
-                desc.subsets.push(SubsetDesc::new(patch.material.clone(), Vec::new()));
-                desc.subsets.len() - 1
-            });
+            let subset =
+                *subsets.entry((patch.material_index, patch.material.two_sided)).or_insert_with(|| {
+                    desc.subsets.push(SubsetDesc::new(patch.material.clone(), Vec::new()));
+                    desc.subsets.len() - 1
+                });
             // Primitives may share one list of vertices, of which each uses a few.
             let mut places = vec![None; patch.corners.len()];
             for &index in patch.triangles.as_flattened() {

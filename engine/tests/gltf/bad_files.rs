@@ -176,11 +176,11 @@ fn absurd_sizes_and_counts() {
         ("nodes/0/scale", json!([1e30, 1e30, 1e30]), "12000 m"),
         ("buffers/0/byteLength", json!(u64::MAX), "buffer 0"),
         ("accessors/0", zeros(u64::MAX), "accessor 0"),
-        ("accessors/0", zeros(50_000_000), "vertices and indices"),
+        ("accessors/0", zeros(3_000_000), "at most 2097152"),
     ]);
 
     let mut file = Gltf::triangle();
-    let places = file.push("accessors", zeros(40_000_000));
+    let places = file.push("accessors", zeros(2_000_000));
     set(&mut file.json, "nodes/0/extensions/EXT_mesh_gpu_instancing/attributes/TRANSLATION", places.into());
     assert_refused(&file, &["node \"thing\"", "meshes"]);
 

@@ -46,7 +46,9 @@ fn letter_case_and_blenders_counters_do_not_matter() {
     let level = file.level();
     level.assert_clean();
     assert_eq!(level.ways(), ["Hall > Küche 2.001", "Küche 2.001 > Hall"]);
-    assert!(matches!(level.file.names.find("POT.001.002")[..], [Subject::Object(_)]));
+    for name in ["POT.001.002", "pot", "pot-prop"] {
+        assert!(matches!(level.file.names.find(name)[..], [Subject::Object(_)]), "{name}");
+    }
 }
 
 #[test]
@@ -138,6 +140,21 @@ fn a_room_that_faces_outward_is_turned_in() {
 
     file.paint(KITCHEN, json!({"doubleSided": true}));
     file.level().assert_clean();
+}
+
+#[test]
+fn the_two_sides_of_a_wall_of_no_thickness_show_only_their_fronts() {
+    let mut file = two_rooms(&[door()]);
+    let larder = file.add("larder-room", &shell(&rectangle([0.0, 4.0], [4.0, 8.0]), &[]), None);
+    [HALL, larder].into_iter().for_each(|room| file.paint(room, json!({"doubleSided": true})));
+    let level = file.level();
+    let one_sided = level.file.blocks[0]
+        .cells
+        .shell
+        .iter()
+        .flatten()
+        .map(|shell| shell.triangles().filter(|(_, material)| !material.two_sided).count());
+    assert_eq!(one_sided.collect::<Vec<_>>(), [2, 10, 2]);
 }
 
 #[test]

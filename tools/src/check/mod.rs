@@ -73,7 +73,7 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
         let level = Level { block, names, rooms, origin };
         portals::check(&level, &mut faults);
         room::check_for_openings(&level, &mut faults);
-        reach::check(&level, &mut faults);
+        reach::check(&level, world.tables().blocks.have_outdoors(), &mut faults);
         stabs::check(&level, &mut faults);
         standpoints.gather(&level, world);
         progress.inc(1);

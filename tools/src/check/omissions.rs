@@ -1,17 +1,20 @@
 //! What rays through the geometry alone hit, and the walk leaves out.
 
 use std::collections::HashSet;
+use std::f32::consts::TAU;
 
 use anyhow::Result;
 use fastrand::Rng;
 use framewalk::files::NamedCamera;
 use framewalk::glam::{Vec2, Vec3, vec2};
-use framewalk::{Camera, Census, Frame, Invalid, Location, Names, PartId, World};
+use framewalk::{Aabb, Camera, Census, Frame, Invalid, Location, Names, PartId, World};
 use framewalk_fixtures::rays::Rays;
+use framewalk_walk::block::{Building, Target};
 
 use super::Level;
 use crate::open::Opened;
 use crate::report::progress_bar;
+use crate::start::SKY;
 
 /// About how many poses are sampled, whatever the size of the world.
 const POSES: usize = 1200;
@@ -22,7 +25,7 @@ const MAX_REPORTS: usize = 20;
 /// How far before a building's portal an eye is, in metres.
 const STAND_BACK: [f32; 2] = [0.5, 8.0];
 
-/// Cameras in rooms and before buildings.
+/// Cameras in rooms and round buildings.
 pub struct Standpoints {
     cameras: Vec<Camera>,
     /// The poses that each room or portal is due, and what is left over of that from the last.
@@ -34,7 +37,7 @@ pub struct Standpoints {
 impl Standpoints {
     pub fn new(census: Census) -> Self {
         let share =
-            (POSES as f32 / (census.cells + 2 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
+            (POSES as f32 / (census.cells + 3 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
         Self { cameras: Vec::new(), share, owed: 0.0, rng: Rng::with_seed(1) }
     }
 
@@ -46,6 +49,7 @@ impl Standpoints {
                 self.add(Location::in_cell(level.cell_id(cell), eye), aim - eye);
             }
         }
+        level.block.buildings.iter().for_each(|building| self.surround(level, world, building));
         for (_, portal) in level.portals_of_buildings() {
             for _ in 0..self.due() {
                 let (middle, away) =
@@ -58,6 +62,25 @@ impl Standpoints {
                 if let Some(eye) = sweep.ok().map(|sweep| sweep.end) {
                     self.add(eye, middle - eye.point_in(level.block.id()));
                 }
+            }
+        }
+    }
+
+    /// Eyes on every side of a building, where a shell that is not whole shows.
+    fn surround(&mut self, level: &Level<'_>, world: &World, building: &Building) {
+        let rooms =
+            building.portals.rows().filter_map(|row| match level.block.portals.link[row as usize].to {
+                Target::Cell(cell) => Some(level.rooms[cell.index()].bounds),
+                _ => None,
+            });
+        let Some(hull) = rooms.reduce(Aabb::union) else { return };
+        for _ in 0..self.due() {
+            let away = Vec2::from_angle(self.rng.f32() * TAU) * hull.min.distance(hull.max);
+            // Coming down from the sky, it stays in the open air.
+            let (middle, id) = (hull.center(), level.block.id());
+            let to = middle + away.extend(0.0);
+            if let Ok(sweep) = world.move_sphere(Location::in_block(id, to.with_z(SKY)), to, STAND_BACK[0]) {
+                self.add(sweep.end, middle - sweep.end.point_in(id));
             }
         }
     }

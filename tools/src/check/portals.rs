@@ -52,7 +52,9 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
                 ));
             }
             (Target::Cell(to), Some(back))
-                if link.exact && level.middle(row).distance(level.middle(back)) > MAX_GAP =>
+                if link.exact
+                    && links[back.index()].exact
+                    && level.middle(row).distance(level.middle(back)) > MAX_GAP =>
             {
                 let (there, room) = (level.spelled(level.middle(back)), level.cell_name(to));
                 report(&format!(

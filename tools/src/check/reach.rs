@@ -7,7 +7,7 @@ use framewalk_walk::block::Target;
 use super::Level;
 
 /// Rooms are reached from outdoors. In a block with no way in, they are reached from its largest group of rooms.
-pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
+pub fn check(level: &Level<'_>, has_outdoors: bool, faults: &mut Vec<Invalid>) {
     let (cells, links) = (&level.block.cells, &level.block.portals.link);
     let mut is_reached = vec![false; cells.number.len()];
     let mut spread = |seeds: Vec<Target>| {
@@ -28,7 +28,8 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
     groups.retain(|group| !group.is_empty());
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
     let has_portals = |group: &Vec<CellIndex>| !cells.portals[group[0].index()].is_empty();
-    let main = groups.first().filter(|group| from_outdoors.is_empty() && has_portals(group));
+    let main =
+        groups.first().filter(|group| from_outdoors.is_empty() && (has_portals(group) || !has_outdoors));
     let origin = main.map_or_else(|| "outdoors".into(), |group| level.cell_name(group[0]));
     for group in &groups[usize::from(main.is_some())..] {
         let others = match group.len() - 1 {

@@ -32,7 +32,7 @@ pub enum Face {
 pub struct Room {
     /// Each triangle with what its front is, and its back.
     faces: Tree<([Vec3; 3], [Face; 2])>,
-    bounds: Aabb,
+    pub bounds: Aabb,
     area: f32,
     /// Points inside it, clear of its faces.
     pub standpoints: Vec<Vec3>,
@@ -85,7 +85,7 @@ impl Room {
         let is_clear = |&point: &Vec3| {
             directions(26).all(|way| room.cast(Ray { end: CLEARANCE, ..Ray::new(point, way) }).is_none())
         };
-        let inside = tries.filter(is_clear).filter(|&point| cells.contains(cell, &block.portals, point));
+        let inside = tries.filter(is_clear).filter(|&point| cells.encloses(cell, &block.portals, point));
         room.standpoints = inside.take(STANDPOINTS_A_ROOM).collect();
         room
     }
@@ -139,7 +139,8 @@ pub fn check_for_openings(level: &Level<'_>, faults: &mut Vec<Invalid>) {
         let mean = exits.iter().sum::<Vec3>() / exits.len() as f32;
         if let Some(&exit) = exits.iter().min_by(|a, b| a.distance(mean).total_cmp(&b.distance(mean))) {
             let fault = format_args!(
-                "has an opening with no portal near {}; close it, or put a portal in it",
+                "has an opening with no portal near {}; close it, or put a portal in it. \
+                 In a thick wall, that goes where the sides of the doorway meet this room",
                 level.spelled(exit)
             );
             faults.push(Invalid::new(level.cell_name(cell), fault));

@@ -57,6 +57,9 @@ impl FromStr for At {
 impl At {
     fn feet(cell: CellId, point: Vec3, rotation: Quat) -> Result<Self, String> {
         check_point(point, "position").map_err(|fault| fault.to_string())?;
+        if !cell.is_interior() && [point.x, point.y].iter().any(|at| !(0.0..=BLOCK_SIZE).contains(at)) {
+            return Err(format!("{point} is outside block {}; x and y run from 0 to 192", cell.block()));
+        }
         match rotation.length().is_normal() {
             true => Ok(Self::Feet(Place::new(Location::in_cell(cell, point), rotation.normalize()))),
             false => Err("the last four numbers are no rotation; 1 0 0 0 faces north".into()),
@@ -80,9 +83,7 @@ impl At {
         ensure!(world.has_block(block), "the world has no block {block}; name one that it has");
         let has = |cell: CellId| {
             ensure!(
-                LANDCELL_NUMBERS.contains(&cell.number())
-                    || (1..=64).contains(&cell.number())
-                    || world.cell_bit(cell).is_some(),
+                LANDCELL_NUMBERS.contains(&cell.number()) || world.cell_bit(cell).is_some(),
                 "the world has no cell {cell}; write {block} alone to see its block"
             );
             Ok(())

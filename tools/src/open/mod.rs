@@ -218,6 +218,12 @@ pub fn walk_pose(world: &World, pose: &NamedCamera, frame: &mut Frame) -> Result
     if frame.is_unrooted() {
         warn(format_args!("pose {name:?}: the eye is in no cell, so every cell in the frustum is drawn"));
     }
+    let block = pose.camera.eye.block();
+    if frame.commands().is_empty() && !world.has_block(block) {
+        warn(format_args!(
+            "pose {name:?}: nothing is drawn, and the world has no block {block}; a cell has 8 digits, its block's first"
+        ));
+    }
     if frame.reached_view_limit() {
         warn(format_args!("pose {name:?}: a flood reached its limit of views"));
     }

@@ -1,103 +1,11 @@
 //! `framewalk check`, on the example house and on copies of it that each have a fault.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::json;
 
+use crate::house::{HOUSE, House};
 use crate::{assert_says, exits, file_of, framewalk};
-
-const HOUSE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/house/house.glb");
-
-/// The house as a `.gltf` or as a world file, in a folder that goes away with the test.
-struct House {
-    json: Value,
-    path: PathBuf,
-    folder: TempDir,
-}
-
-fn append(list: &mut Value, item: Value) -> usize {
-    let list = list.as_array_mut().unwrap();
-    list.push(item);
-    list.len() - 1
-}
-
-fn named<'a>(list: &'a mut Value, name: &str) -> &'a mut Value {
-    list.as_array_mut().unwrap().iter_mut().find(|item| item["name"] == name).expect(name)
-}
-
-impl House {
-    fn gltf() -> Self {
-        let (glb, folder) = (fs::read(HOUSE).unwrap(), TempDir::new().unwrap());
-        let (text, chunk) = glb[20..].split_at(u32::from_le_bytes(glb[12..16].try_into().unwrap()) as usize);
-        let mut json: Value = serde_json::from_slice(text).unwrap();
-        json["buffers"][0]["uri"] = "house.bin".into();
-        fs::write(folder.path().join("house.bin"), &chunk[8..]).unwrap();
-        Self { json, path: folder.path().join("house.gltf"), folder }
-    }
-
-    fn converted() -> Self {
-        let folder = TempDir::new().unwrap();
-        let path = folder.path().join("house.world.json");
-        exits(0, framewalk("convert").arg(HOUSE).arg(&path));
-        Self { json: serde_json::from_slice(&fs::read(&path).unwrap()).unwrap(), path, folder }
-    }
-
-    fn node(&mut self, name: &str) -> &mut Value {
-        named(&mut self.json["nodes"], name)
-    }
-
-    fn add_node(&mut self, node: Value) {
-        let index = append(&mut self.json["nodes"], node);
-        append(&mut self.json["scenes"][0]["nodes"], index.into());
-    }
-
-    /// Leaves an empty node in its place.
-    fn delete(&mut self, name: &str) {
-        *self.node(name) = json!({});
-    }
-
-    /// Gives a node a fan of triangles as its mesh.
-    fn reshape(&mut self, name: &str, fan: &[[f32; 3]]) {
-        let bytes: Vec<_> = fan.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
-        fs::write(self.folder.path().join("fan.bin"), &bytes).unwrap();
-        let mut push = |list: &str, item| append(&mut self.json[list], item);
-        let buffer = push("buffers", json!({"uri": "fan.bin", "byteLength": bytes.len()}));
-        let view = push("bufferViews", json!({"buffer": buffer, "byteLength": bytes.len()}));
-        let points = push(
-            "accessors",
-            json!({"bufferView": view, "componentType": 5126, "type": "VEC3", "count": fan.len()}),
-        );
-        let mesh = push("meshes", json!({"primitives": [{"mode": 6, "attributes": {"POSITION": points}}]}));
-        self.node(name)["mesh"] = mesh.into();
-    }
-
-    fn cell(&mut self, name: &str) -> &mut Value {
-        named(&mut self.json["blocks"][0]["cells"], name)
-    }
-
-    fn portal(&mut self, cell: &str, name: &str) -> &mut Value {
-        named(&mut self.cell(cell)["portals"], name)
-    }
-
-    fn building_portal(&mut self, name: &str) -> &mut Value {
-        named(&mut self.json["blocks"][0]["buildings"][0]["portals"], name)
-    }
-
-    fn saved(&self) -> &Path {
-        fs::write(&self.path, self.json.to_string()).unwrap();
-        &self.path
-    }
-
-    /// `check` must fail, with a line that has all these words. Gives that line.
-    #[track_caller]
-    fn assert_fault(&self, words: &[&str]) -> String {
-        let out = exits(1, framewalk("check").arg(self.saved())).out;
-        let line = out.lines().find(|line| words.iter().all(|word| line.contains(word)));
-        line.unwrap_or_else(|| panic!("no line has {words:?}:\n{out}")).into()
-    }
-}
 
 #[track_caller]
 fn assert_passes(world: impl AsRef<Path>) -> String {
@@ -245,4 +153,35 @@ fn a_building_with_no_shell() {
     let mut house = House::gltf();
     house.node("house-building").as_object_mut().unwrap().remove("mesh");
     house.assert_fault(&["kitchen: is in sight", "an outer shell"]);
+}
+
+#[test]
+fn a_building_without_a_shell_is_found_with_no_camera_to_help() {
+    let mut house = House::gltf();
+    house.node("house-building").as_object_mut().unwrap().remove("mesh");
+    for node in house.json["nodes"].as_array_mut().unwrap() {
+        node.as_object_mut().unwrap().remove("camera");
+    }
+    house.assert_fault(&["is in sight", "outer shell"]);
+}
+
+#[test]
+fn a_dungeon_of_one_room_passes() {
+    assert_passes(file_of(
+        r#"{"version": 1, "materials": [], "meshes": [],
+            "blocks": [{"id": "0101", "cells": [{"id": "0100", "portals": []}]}]}"#,
+    ));
+}
+
+#[test]
+fn a_narrow_portal_may_lead_back_through_a_wide_and_inexact_one() {
+    let mut house = House::converted();
+    let wide = house.portal("hall", "kitchen-door-portal");
+    wide["exact"] = false.into();
+    let polygon: Vec<[f32; 3]> = serde_json::from_value(wide["polygon"].take()).unwrap();
+    wide["polygon"] = polygon
+        .iter()
+        .map(|&[x, y, z]| json!([x, y, if z > polygon[0][2].min(polygon[2][2]) { z + 5.0 } else { z }]))
+        .collect();
+    assert_passes(house.saved());
 }

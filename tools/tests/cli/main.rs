@@ -4,6 +4,7 @@ mod bench;
 mod check;
 mod convert;
 mod dat;
+mod house;
 mod info;
 mod render;
 mod trace;

@@ -65,3 +65,12 @@ fn warnings_and_an_unrooted_frame_are_told_on_standard_error() {
     assert_says(&printed.err, &["warning: ", "\"author\"", "in no cell"]);
     assert!(printed.out.starts_with("POSE overview\n") && !printed.out.contains("warning"));
 }
+
+#[test]
+fn a_place_outside_the_world_or_its_block_is_named() {
+    let poses = file_of(r#"[{"name": "slip", "cell": "0100", "eye": [0, 0, 0], "forward": [0, 1, 0]}]"#);
+    let printed = exits(0, framewalk("trace cottage.world.json --poses").arg(&poses));
+    assert_says(&printed.err, &["\"slip\"", "no block 0100"]);
+    let printed = exits(2, framewalk("trace arwic --at").arg("0xC6A90019 [5000 7 94]"));
+    assert_says(&printed.err, &["outside block C6A9"]);
+}

@@ -1,5 +1,6 @@
 //! `framewalk why`.
 
+use crate::house::House;
 use crate::{assert_says, exits, framewalk};
 
 #[test]
@@ -22,4 +23,15 @@ fn an_unknown_subject_is_named() {
         &exits(1, &mut framewalk("why vault.world.json 01010100")).err,
         &["01010100", "not in the world"],
     );
+}
+
+#[test]
+fn a_name_that_several_objects_share_gets_one_answer_a_pose() {
+    let mut house = House::gltf();
+    let mut twin = house.node("ground").clone();
+    twin["translation"] = serde_json::json!([0, 0, 100]);
+    house.add_node(twin);
+    let told = exits(0, framewalk("why").arg(house.saved()).arg("ground")).out;
+    let garden: Vec<_> = told.lines().filter(|line| line.starts_with("garden: ")).collect();
+    assert_eq!(garden, ["garden: ground is drawn"]);
 }

@@ -69,11 +69,15 @@ impl Cells {
     /// without portals contains nothing.
     // CEnvCell::point_in_cell
     pub fn contains(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
+        !self.portals[cell.index()].is_empty() && self.encloses(cell, portals, point)
+    }
+
+    /// The same, whether it has portals or not.
+    pub fn encloses(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
         let row = cell.index();
         let point = self.transform[row].to_local(point);
-        !self.portals[row].is_empty()
-            && (self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
-                || self.portals_of(cell).any(|portal| portals.is_in_gap(portal, point)))
+        self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
+            || self.portals_of(cell).any(|portal| portals.is_in_gap(portal, point))
     }
 
     /// Marks `seed` and every cell that a chain of portals leads to from it. `pending` is scratch.
