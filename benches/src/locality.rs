@@ -14,13 +14,20 @@ use crate::subject::{Subject, elements, walked};
 
 pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
     let dungeon = scenes::blocks(name).expect("the world is built in").remove(0);
-    for (pose, frame) in subject.scene.iter().flat_map(|scene| &scene.tour).zip(&subject.frames) {
-        let mut around = World::new(subject.world.settings().clone());
-        around.insert_block(cut_down(&dungeon, &subject.world, frame).build().expect("a part is valid too"));
+    // Both worlds are made of the block alone, without the scene's emitters.
+    let world_of = |block: BlockDesc| {
+        let mut world = World::new(subject.world.settings().clone());
+        world.insert_block(block.build().expect("a part of a built-in block is valid too"));
+        world
+    };
+    let all = world_of(dungeon.clone());
+    for pose in subject.scene.iter().flat_map(|scene| &scene.tour) {
+        let frame = walked(&all, &pose.camera);
+        let around = world_of(cut_down(&dungeon, &all, &frame));
         assert_eq!(walked(&around, &pose.camera).counters(), frame.counters(), "{}", pose.name);
 
         group.throughput(elements(frame.commands().len()));
-        for (loaded, world) in [("all_loaded", &subject.world), ("around_loaded", &around)] {
+        for (loaded, world) in [("all_loaded", &all), ("around_loaded", &around)] {
             let mut host = Host::new(gpu, world);
             group.bench_function(BenchmarkId::new(loaded, &pose.name), |bencher| {
                 bencher.iter(|| host.frame(world, &pose.camera));

@@ -185,3 +185,8 @@ fn a_narrow_portal_may_lead_back_through_a_wide_and_inexact_one() {
         .collect();
     assert_passes(house.saved());
 }
+
+#[test]
+fn a_cellar_that_sticks_out_of_the_ground_is_hidden_by_it() {
+    exits(0, &mut framewalk("check cottage.world.json"));
+}
