@@ -34,6 +34,9 @@ pub struct RendererDesc {
     pub flat: bool,
     /// How commands become GPU calls.
     pub submission: Submission,
+    /// Whether merged submission draws the depth of walls first, in up to three more calls, so that what they hide
+    /// is not shaded. The picture is the same. Default true.
+    pub depth_prepass: bool,
     /// Fills the ring through the queue even where it could be mapped.
     #[doc(hidden)]
     pub force_staging: bool,
@@ -57,6 +60,7 @@ impl RendererDesc {
             sample_count: 1,
             reversed_depth: false,
             flat: false,
+            depth_prepass: true,
             submission: Submission::Merged,
             force_staging: false,
             force_texture_arrays: false,

@@ -12,6 +12,7 @@ pub mod panels;
 mod pipelines;
 mod pool;
 mod prepared;
+mod prepass;
 pub mod profile;
 mod residency;
 mod ring;

@@ -9,6 +9,7 @@ use framewalk_walk::{Command, Draw, DrawState, MaterialId, Op, PanelVertex, Stag
 
 use crate::Submission;
 use crate::panels::{PanelCorner, PanelProjection};
+use crate::prepass::Prepass;
 
 /// Where one subset of a mesh is in the pools.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,6 +22,8 @@ pub struct SubsetRow {
     pub base_vertex: u32,
     /// The materials that its vertices' weights mix.
     pub layers: [MaterialId; 4],
+    /// Whether it is of a building's or a room's shell, and so hides much with few triangles.
+    pub is_shell: bool,
 }
 
 /// One draw of a multi-draw, as the GPU reads it.
@@ -72,6 +75,10 @@ pub enum Run {
     },
     /// These of the [`Batches::corners`].
     Panels(Range<u32>),
+    /// These of the [`Batches::args`], into the depth buffer alone.
+    Occluders(Range<u32>),
+    /// These of the [`Batches::corners`], which are seals, at the far plane.
+    Exits(Range<u32>),
     /// A part that the host draws.
     HostTurn(Stage, Draw),
 }
@@ -91,6 +98,8 @@ pub struct MergeInput<'a> {
     pub sky: bool,
     /// Whether neighbours merge.
     pub submission: Submission,
+    /// Whether a merged frame starts with the depth of its shells.
+    pub depth_prepass: bool,
 }
 
 /// A frame as the GPU takes it. It keeps its memory from one merge to the next.
@@ -104,6 +113,7 @@ pub struct Batches {
     pub instances: Vec<Instance>,
     /// The triangles of the panels, in order.
     pub corners: Vec<PanelCorner>,
+    prepass: Prepass,
 }
 
 impl Batches {
@@ -114,6 +124,7 @@ impl Batches {
         self.args.clear();
         self.instances.clear();
         self.corners.clear();
+        self.prepass.clear();
         let merging = input.submission == Submission::Merged;
         let (mut stage, mut skipping) = (Stage::Landscape, false);
         // Runs before this one are of earlier stages.
@@ -130,7 +141,8 @@ impl Batches {
                 Op::Draw(first) => {
                     let following = if merging { &input.commands[next..] } else { &[] };
                     let start = self.args.len() as u32;
-                    next += self.push_draws(first, next as u32 - 1, following, input.subsets);
+                    let occludes = merging && input.depth_prepass && Prepass::takes(stage, first.state);
+                    next += self.push_draws(first, next as u32 - 1, following, input.subsets, occludes);
                     self.runs.push(Run::Draws {
                         stage,
                         state: first.state,
@@ -141,8 +153,9 @@ impl Batches {
                 panel => {
                     let Some(projection) = input.panels else { continue };
                     let start = self.corners.len() as u32;
-                    projection.triangulate(panel, input.panel_vertices, &mut self.corners);
+                    projection.triangulate(panel.clone(), input.panel_vertices, &mut self.corners);
                     let end = self.corners.len() as u32;
+                    self.prepass.note_panel(&panel, start..end);
                     match self.runs[first_of_stage..].last_mut() {
                         _ if start == end => {}
                         Some(Run::Panels(corners)) if merging => corners.end = end,
@@ -151,6 +164,7 @@ impl Batches {
                 }
             }
         }
+        self.prepass.prepend(&mut self.runs, &mut self.args);
     }
 
     /// The instances of a run's draws.
@@ -169,19 +183,24 @@ impl Batches {
         number: u32,
         following: &[Command],
         subsets: &[Box<[SubsetRow]>],
+        occludes: bool,
     ) -> usize {
         let alone = |draw: Draw, command: u32, first_instance: usize| {
-            let SubsetRow { first_index, index_count, base_vertex, layers } =
+            let SubsetRow { first_index, index_count, base_vertex, layers, is_shell } =
                 subsets[draw.mesh.index()][usize::from(draw.subset)];
             let place = draw.pose.map_or(draw.part.0, |pose| Instance::POSED | pose);
             let first_instance = first_instance as u32;
             (
                 DrawArgs { index_count, instance_count: 1, first_index, base_vertex, first_instance },
                 Instance { place, command, lights: [0; 2], layers },
+                is_shell && occludes,
             )
         };
         // The draw that may still grow, and its last instance.
-        let (mut open, mut last) = alone(first, number, self.instances.len());
+        let (mut open, mut last, is_occluder) = alone(first, number, self.instances.len());
+        if is_occluder {
+            self.prepass.add(open, last.place);
+        }
         self.instances.push(last);
         let mut taken = 0;
         for command in following {
@@ -190,7 +209,7 @@ impl Batches {
                 break;
             }
             taken += 1;
-            let (args, instance) = alone(draw, number + taken, self.instances.len());
+            let (args, instance, is_occluder) = alone(draw, number + taken, self.instances.len());
             let same_mesh = args.base_vertex == open.base_vertex;
             if same_mesh && (args.first_index, args.index_count) == (open.first_index, open.index_count) {
                 open.instance_count += 1;
@@ -200,9 +219,15 @@ impl Batches {
             {
                 // The triangles that follow on in the same part and surface, as landcells of one ground do.
                 open.index_count += args.index_count;
+                if is_occluder {
+                    self.prepass.add(DrawArgs { first_instance: open.first_instance, ..args }, last.place);
+                }
                 continue;
             } else {
                 self.args.push(std::mem::replace(&mut open, args));
+            }
+            if is_occluder {
+                self.prepass.add(args, instance.place);
             }
             last = instance;
             self.instances.push(instance);

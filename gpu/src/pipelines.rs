@@ -62,6 +62,10 @@ pub(crate) enum Kind {
         shading: Shading,
         textured: bool,
     },
+    /// The depth of shells, ahead of their turns.
+    Occluders,
+    /// Seals, at the far plane.
+    Exits,
     Panels,
     /// The panels again, as tints over the finished picture.
     PanelTints,
@@ -97,6 +101,14 @@ impl Recipe {
             fogged: false,
         };
         match kind {
+            Kind::Occluders => Self {
+                entry_points: ["mesh_vertex", "occluder_fragment"],
+                buffers: MESH_BUFFERS,
+                cull_mode: Some(wgpu::Face::Back),
+                tests_depth: true,
+                ..panels
+            },
+            Kind::Exits => Self { entry_points: ["exit_vertex", "panel_fragment"], ..panels },
             Kind::Panels => panels,
             Kind::PanelTints => {
                 Self { writes_depth: false, writes_color: true, factors: Factors::Alpha, ..panels }
@@ -195,6 +207,7 @@ impl Pipelines {
             ("BLENDED", blend.is_some().into()),
             ("FOGGED", recipe.fogged.into()),
             ("LINEAR_TARGET", desc.takes_linear_color().into()),
+            ("FAR_DEPTH", (!desc.reversed_depth).into()),
         ]
         .map(|(name, value)| (name, f64::from(value)));
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
@@ -203,6 +216,12 @@ impl Pipelines {
         depth_stencil.depth_write_enabled = Some(recipe.writes_depth);
         if !recipe.tests_depth {
             depth_stencil.depth_compare = Some(CompareFunction::Always);
+        }
+        if kind == Kind::Occluders {
+            // Just behind itself, so that a shell passes the depth test at its own turn, and ties go as they would.
+            let away = if desc.reversed_depth { -1 } else { 1 };
+            depth_stencil.bias =
+                wgpu::DepthBiasState { constant: 8 * away, slope_scale: away as f32, clamp: 0.0 };
         }
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: Some(recipe.entry_points[1]),

@@ -160,6 +160,9 @@ impl Residency {
             Change::StaticParts(rows) => {
                 self.group = None;
                 self.parts.write(device, queue, rows.start, &part_rows(tables, rows))?;
+                for mesh in shell_meshes(tables, rows) {
+                    self.subsets[mesh.index()].iter_mut().for_each(|subset| subset.is_shell = true);
+                }
             }
             // A material's row waits for the next with its id.
             _ => {}
@@ -183,6 +186,7 @@ impl Residency {
             index_count: subset.indices.len() as u32,
             base_vertex: vertices.start,
             layers: subset.layers.map(|layer| materials[usize::from(layer)]),
+            is_shell: false,
         });
         *row_mut(&mut self.subsets, id.index()) = rows.collect();
         *row_mut(&mut self.meshes, id.index()) = [vertices, indices];
@@ -199,4 +203,11 @@ fn part_rows(tables: &Tables, rows: Span) -> Vec<PartRow> {
             is_terrain: ranging.flags.has(PartFlags::TERRAIN).into(),
         })
         .collect()
+}
+
+fn shell_meshes(tables: &Tables, rows: Span) -> impl Iterator<Item = MeshId> {
+    let parts = tables.parts.object[rows.range()].iter().zip(&tables.parts.ranging[rows.range()]);
+    parts
+        .filter(|(object, ranging)| object.is_none() && !ranging.flags.has(PartFlags::TERRAIN))
+        .filter_map(|(_, ranging)| Some(ranging.look?.mesh))
 }

@@ -1,5 +1,7 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
+use std::ops::Range;
+
 use framewalk_jobs::{plot, zone};
 use framewalk_walk::{Draw, Lighting, Location, Recording, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3};
@@ -103,16 +105,20 @@ impl Submitter {
             slot.clear();
             let mut script = Script { device, pipelines: &mut self.pipelines, slot, set: None };
             let textured = !self.residency.textures.is_empty();
+            let draws = |args: Range<u32>| match args.len() {
+                1 => Step::Draw(self.batches.args[args.start as usize]),
+                _ => Step::MultiDraw(args),
+            };
             for run in &self.batches.runs {
                 match run.clone() {
                     Run::Draws { stage, state, args } => {
                         let kind =
                             Kind::Meshes { state, shading: Shading::of(stage, self.desc.flat), textured };
-                        let step = match args.len() {
-                            1 => Step::Draw(self.batches.args[args.start as usize]),
-                            _ => Step::MultiDraw(args),
-                        };
-                        script.call(kind, debug.coloring, step)?;
+                        script.call(kind, debug.coloring, draws(args))?;
+                    }
+                    Run::Occluders(args) => script.call(Kind::Occluders, Coloring::Materials, draws(args))?,
+                    Run::Exits(corners) => {
+                        script.call(Kind::Exits, Coloring::Materials, Step::Panels(corners))?
                     }
                     Run::Panels(corners) => {
                         script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
@@ -181,6 +187,7 @@ fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Rec
         panels: Some(PanelProjection::new(&frame.viewpoint, desc.reversed_depth)),
         sky: !desc.flat,
         submission: desc.submission,
+        depth_prepass: desc.depth_prepass,
     }
 }
 

@@ -20,6 +20,7 @@ fn subsets() -> Vec<Box<[SubsetRow]>> {
         index_count: 3,
         base_vertex: mesh * 100,
         layers: [MaterialId(subset / 3); 4],
+        is_shell: mesh == 0,
     };
     (0..2).map(|mesh| (0..4).map(|subset| row(mesh, subset)).collect()).collect()
 }
@@ -38,6 +39,7 @@ fn merged_with(ops: &[Op], change: impl FnOnce(&mut MergeInput)) -> Batches {
         panels: Some(PanelProjection::new(&viewpoint, false)),
         sky: true,
         submission: Submission::Merged,
+        depth_prepass: false,
     };
     change(&mut input);
     let mut batches = Batches::default();

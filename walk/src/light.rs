@@ -136,38 +136,54 @@ impl Lighting {
     /// Takes the light for a frame, keeping this one's memory. Without a focus, the eye stands in for it.
     #[doc(hidden)]
     pub fn gather(&mut self, tables: &Tables, frame: &Recording) {
-        self.gather_daylight(tables, frame);
         let origin = frame.viewpoint.block;
         let (block, focus) = match tables.focus {
             Some(focus) => (focus.block(), focus.point_in(origin)),
             None => (frame.root.map_or(origin, |root| root.block()), frame.viewpoint.eye),
         };
+        let last = self.lights.last_chunk::<MAX_STATIC_LIGHTS>();
+        let reach_squared = last.map_or(f32::INFINITY, |lights| {
+            lights.iter().map(|light| light.position.distance_squared(focus)).fold(0.0, f32::max)
+        });
+        self.gather_daylight(tables, frame);
         let placed = |block: BlockId, light: &PointLight| PointLight {
             position: light.position + block.offset_from(origin),
             ..*light
         };
-        self.keep_nearest(
-            focus,
-            MAX_DYNAMIC_LIGHTS,
-            tables.dynamic_lights.iter().map(|(block, light)| placed(*block, light)),
-        );
-        let statics = tables
-            .blocks
-            .around(block.xy())
-            .flat_map(|block| block.built.lights.iter().map(|light| placed(block.id(), light)));
-        self.keep_nearest(focus, MAX_STATIC_LIGHTS, statics);
+        self.lights.extend(tables.dynamic_lights.iter().map(|(block, light)| placed(*block, light)));
+        self.keep_nearest(0, focus, MAX_DYNAMIC_LIGHTS);
+
+        // The last frame's lights bound the search, unless too few are found within them.
+        let first = self.lights.len();
+        for reach_squared in [reach_squared, f32::INFINITY] {
+            self.lights.truncate(first);
+            for block in tables.blocks.around(block.xy()) {
+                let (lights, reach) = (&block.built.lights, reach_squared.sqrt() + 1.0);
+                let x = focus.x - block.id().offset_from(origin).x;
+                let strip = lights[lights.partition_point(|light| light.position.x < x - reach)..]
+                    .iter()
+                    .take_while(|light| light.position.x <= x + reach);
+                let strip = strip.map(|light| placed(block.id(), light));
+                self.lights
+                    .extend(strip.filter(|light| light.position.distance_squared(focus) <= reach_squared));
+            }
+            if self.lights.len() >= first + MAX_STATIC_LIGHTS || reach_squared == f32::INFINITY {
+                break;
+            }
+        }
+        self.keep_nearest(first, focus, MAX_STATIC_LIGHTS);
     }
 
-    fn keep_nearest(&mut self, focus: Vec3, limit: usize, lights: impl Iterator<Item = PointLight>) {
-        let start = self.lights.len();
-        self.lights.extend(lights);
-        let nearer = |a: &PointLight, b: &PointLight| {
-            a.position.distance_squared(focus).total_cmp(&b.position.distance_squared(focus))
+    /// Sorts the lights from `first` on, and keeps `limit` of them. Ties go by place, so that the frames before
+    /// do not matter.
+    fn keep_nearest(&mut self, first: usize, focus: Vec3, limit: usize) {
+        let key = |light: &PointLight| {
+            (light.position.distance_squared(focus).to_bits(), light.position.to_array().map(f32::to_bits))
         };
-        if self.lights.len() > start + limit {
-            self.lights[start..].select_nth_unstable_by(limit, nearer);
-            self.lights.truncate(start + limit);
+        if self.lights.len() > first + limit {
+            self.lights[first..].select_nth_unstable_by_key(limit, key);
+            self.lights.truncate(first + limit);
         }
-        self.lights[start..].sort_unstable_by(nearer);
+        self.lights[first..].sort_unstable_by_key(key);
     }
 }

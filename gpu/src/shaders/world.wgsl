@@ -16,6 +16,7 @@ override TEXTURED: bool;
 override BLENDED: bool;
 override FOGGED: bool;
 override LINEAR_TARGET: bool;
+override FAR_DEPTH: f32;
 
 const BLOCK_SIZE = 192.0;
 const POSED = 0x80000000u;
@@ -260,6 +261,11 @@ fn clipped_fragment(in: Fragment) -> @location(0) vec4f {
     return color;
 }
 
+@fragment
+fn occluder_fragment() -> @location(0) vec4f {
+    return vec4(0.0);
+}
+
 struct Panel {
     @builtin(position) clip: vec4f,
     @location(0) @interpolate(flat) tint: vec4f,
@@ -268,6 +274,11 @@ struct Panel {
 @vertex
 fn panel_vertex(@location(0) position: vec3f, @location(1) tint: vec4f) -> Panel {
     return Panel(vec4(position, 1.0), tint);
+}
+
+@vertex
+fn exit_vertex(@location(0) position: vec3f, @location(1) tint: vec4f) -> Panel {
+    return Panel(vec4(position.xy, FAR_DEPTH, 1.0), tint);
 }
 
 // Only debug views let it write colour.

@@ -79,7 +79,7 @@ impl<'a> Rig<'a> {
         regrouper: Option<Regrouper>,
     ) -> Result<Self> {
         let mut desc = RendererDesc::default();
-        desc.submission = submission;
+        (desc.submission, desc.depth_prepass) = (submission, regrouper.is_none());
         let (submitter, target) = (Submitter::new(&gpu.device, desc)?, Target::new(gpu, [1, 1], &desc)?);
         let (walker, recording) = Default::default();
         Ok(Self {

@@ -33,6 +33,7 @@ pub struct BuiltBlock {
     pub(crate) cell_grid: CellGrid,
     #[doc(hidden)]
     pub objects: Vec<ObjectDesc>,
+    /// From west to east.
     #[doc(hidden)]
     pub lights: Vec<PointLight>,
 }
@@ -65,7 +66,8 @@ impl BlockDesc {
             each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
         portals.join_counterparts();
         let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
-        let lights = each("light", self.lights, PointLight::checked)?;
+        let mut lights = each("light", self.lights, PointLight::checked)?;
+        lights.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
 
         let mut building_order: Vec<u32> = (0..buildings.len() as u32).collect();
         let landcell_of = |&building: &u32| usize::from(buildings[building as usize].landcell);

@@ -70,7 +70,10 @@ impl Culler {
             return 0;
         }
         self.sorter.begin_block(site.block);
-        site.block.busy_landcells & !site.block.horizons.passed(-site.eye.truncate(), &scene.tables.settings)
+        let passed = site.block.horizons.passed(-site.eye.truncate(), &scene.tables.settings);
+        let with_parts = site.block.busy_landcells & !passed;
+        fetch_parts(scene, site, with_parts);
+        with_parts
     }
 
     // RenderDeviceD3D::DrawLandCell
@@ -115,6 +118,21 @@ impl Culler {
             self.sorter.pick(scene, site, list, &self.block_cones, setting, &mut self.picks);
         }
     }
+}
+
+/// Reads a little of each part that these landcells list. Nothing here waits for a read, so in a world that outgrows
+/// the cache the misses overlap, where the turns would take them one by one.
+fn fetch_parts(scene: &Scene<'_>, site: &Site<'_>, mut landcells: u64) {
+    let mut read = 0;
+    while landcells != 0 {
+        let list = &site.block.lists[landcells.trailing_zeros() as usize];
+        landcells &= landcells - 1;
+        for part in list.parts() {
+            let ranging = &scene.tables.parts.ranging[part.index()];
+            read ^= u32::from(ranging.look.is_some()) ^ u32::from(ranging.block.to_bits());
+        }
+    }
+    std::hint::black_box(read);
 }
 
 /// The bearing that all parts of a landcell share, if it is far. Its block is at `offset`.
