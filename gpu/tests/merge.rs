@@ -173,3 +173,24 @@ fn merging_random_commands_draws_the_same_triangles_in_the_same_order() {
     assert_eq!(direct.runs.len(), ops.iter().filter(|op| !matches!(op, Op::Stage(_))).count());
     assert!(merged.args.len() < merged.instances.len() && merged.instances.len() < direct.instances.len());
 }
+
+#[test]
+fn the_depth_of_shells_comes_first_less_the_seals_and_without_look_ins() {
+    let shell = |part| [0, 1].map(|subset| draw(0, subset, part, OPAQUE));
+    let ops = [
+        &[LANDSCAPE, draw(1, 0, 9, OPAQUE)][..],
+        &shell(1),
+        &[draw(0, 2, 1, BLENDED), Op::Stage(Stage::LookIn)],
+        &shell(2),
+        &[Op::Stage(Stage::Panels), Op::ClearDepth, Op::Seal(0..3), Op::Stage(Stage::Interior)],
+        &shell(3),
+    ]
+    .concat();
+    let (plain, batches) = (merged(&ops), merged_with(&ops, |input| input.depth_prepass = true));
+    let (own, seals) = (plain.args.len() as u32, 6..plain.corners.len() as u32);
+    let first = [Run::Occluders(own..own + 1), Run::Exits(seals), Run::Occluders(own + 1..own + 2)];
+    assert_eq!(batches.runs, [&first[..], &plain.runs].concat());
+    let shells = batches.args[own as usize..].iter();
+    let shells = shells.map(|args| (batches.instances[args.first_instance as usize].place, args.index_count));
+    assert_eq!(shells.collect::<Vec<_>>(), [(3, 6), (1, 6)]);
+}

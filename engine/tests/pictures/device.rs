@@ -189,7 +189,8 @@ fn a_street_is_a_few_calls_merged_and_one_a_command_direct() {
     let frame = walk(&world, &from_home());
     let stages = frame.commands().iter().filter(|command| matches!(command.op(), Op::Stage(_))).count();
     for submission in [Submission::Merged, Submission::Direct] {
-        let mut studio = Studio::new(with(flat(), |desc| desc.submission = submission));
+        let desc = with(flat(), |desc| (desc.submission, desc.depth_prepass) = (submission, false));
+        let mut studio = Studio::new(desc);
         let merges = studio.renderer.desc().submission == Submission::Merged;
         let calls = studio.prepare(&world, &frame).unwrap().gpu_calls();
         assert_eq!(calls, if merges { stages } else { frame.commands().len() - stages });
