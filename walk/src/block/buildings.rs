@@ -147,9 +147,9 @@ fn check_tree(tree: &PortalTree, portals: usize) -> Result<(), Invalid> {
     for (number, node) in tree.iter().enumerate() {
         let item = format_args!("tree node {number}");
         require!(
-            node.plane.normal.is_finite() && node.plane.d.is_finite(),
+            node.plane.normal.length_squared().is_finite() && node.plane.d.is_finite(),
             item,
-            "has a plane that is not finite; give four numbers"
+            "has a plane that is not finite or is absurdly large; give a normal of length 1 and a distance"
         );
         if let Some(stray) = node.portals.iter().find(|&&portal| usize::from(portal) >= portals) {
             return Err(Invalid::new(
