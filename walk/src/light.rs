@@ -159,13 +159,17 @@ impl Lighting {
             self.lights.truncate(first);
             for block in tables.blocks.around(block.xy()) {
                 let (lights, reach) = (&block.built.lights, reach_squared.sqrt() + 1.0);
-                let x = focus.x - block.id().offset_from(origin).x;
+                let offset = block.id().offset_from(origin);
+                let x = focus.x - offset.x;
                 let strip = lights[lights.partition_point(|light| light.position.x < x - reach)..]
                     .iter()
                     .take_while(|light| light.position.x <= x + reach);
-                let strip = strip.map(|light| placed(block.id(), light));
-                self.lights
-                    .extend(strip.filter(|light| light.position.distance_squared(focus) <= reach_squared));
+                for light in strip {
+                    let position = light.position + offset;
+                    if position.distance_squared(focus) <= reach_squared {
+                        self.lights.push(PointLight { position, ..*light });
+                    }
+                }
             }
             if self.lights.len() >= first + MAX_STATIC_LIGHTS || reach_squared == f32::INFINITY {
                 break;

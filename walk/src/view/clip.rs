@@ -215,8 +215,11 @@ fn cut<'a>(
             kept[len] = from + (to - from) * (from_measure / (from_measure - to_measure));
             len += 1;
         }
-        kept[len] = to;
-        len += usize::from(is_inside);
+        // A branch, since the next point's read may wait until the place of every write before it is known.
+        if is_inside {
+            kept[len] = to;
+            len += 1;
+        }
         (from, from_measure, was_inside) = (to, to_measure, is_inside);
     }
     len
