@@ -40,28 +40,25 @@ impl Run<'_> {
         let cell = flood.slots[slot].cell;
         let frame = &site.cells.transform[cell.index()];
         let eye = frame.to_local(site.eye);
-        let mut key = 0.0_f32;
-        let states = site.cells.portals_of(cell).map(|portal| {
-            let facing = !site.portals.link[portal.index()].closed
+        let (start, mut key) = (flood.states.len(), 0.0_f32);
+        for portal in site.cells.portals_of(cell) {
+            let facing = Some(portal) != entry
+                && !site.portals.link[portal.index()].closed
                 && (site.portals.facing_plane(portal).distance(eye) >= -EPSILON
                     || site.portals.is_in_gap(portal, eye));
-            if facing && Some(portal) != entry {
-                return State::Open(Opening::new(
-                    site.lens,
-                    site.portals,
-                    portal,
-                    frame,
-                    site.offset,
-                    eye,
-                    &mut flood.projected,
-                ));
+            if facing {
+                let points = &mut flood.projected;
+                let opening = Opening::new(site.lens, site.portals, portal, frame, site.offset, eye, points);
+                flood.states.push(State::Open(opening));
+                continue;
             }
             for to in site.portals.local_polygon(portal).iter().map(|&point| point - eye) {
-                key = key.max((to.z * to.z + to.x * to.x) + to.y * to.y);
+                let distance = (to.z * to.z + to.x * to.x) + to.y * to.y;
+                key = if distance > key { distance } else { key };
             }
-            if Some(portal) == entry { State::Entered } else { State::Closed }
-        });
-        let states = Span::append(&mut flood.states, states);
+            flood.states.push(if Some(portal) == entry { State::Entered } else { State::Closed });
+        }
+        let states = Span::new(start, flood.states.len());
         flood.todo.push((key.sqrt(), slot));
         let slot = &mut flood.slots[slot];
         (slot.states, slot.watermark) = (states, slot.views.len());

@@ -1,6 +1,6 @@
 //! Clipping a portal to a view.
 
-use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec4, Vec4Swizzles};
+use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
 use super::Lens;
 use super::lens::ScreenPoint;
@@ -23,7 +23,7 @@ pub(crate) enum Opening {
 impl Opening {
     /// Projects a portal into `points`. Its owner sits at `owner` in the block at `offset`, and has the eye
     /// at `local_eye`.
-    #[inline]
+    #[inline(always)]
     pub fn new(
         lens: &Lens,
         portals: &Portals,
@@ -43,22 +43,30 @@ impl Opening {
     }
 }
 
-/// A bit for each edge of a view that may cut a quadrilateral, in the order of clipping; `None` if one surely leaves
-/// nothing. A corner that a cut makes lies between the old ones, give or take its rounding.
-#[inline]
-fn edges_that_may_cut(quad: &[ScreenPoint; 4], view: &[Vec2]) -> Option<u32> {
-    let [a, b, c, d] = quad.map(|point| point.extend(0.0));
-    let Mat4 { x_axis: x, y_axis: y, z_axis: z, .. } = Mat4::from_cols(a, b, c, d).transpose();
-    let drift = a.abs().max(b.abs()).max(c.abs().max(d.abs())) * CUT_ROUNDING;
+/// A bit for each edge of a view that may cut a polygon, in the order of clipping; `None` if one surely leaves
+/// nothing. `quads` hold all its corners. A corner that a cut makes lies between them, give or take its rounding.
+#[inline(always)]
+fn edges_that_may_cut<const N: usize>(quads: [&[ScreenPoint; 4]; N], view: &[Vec2]) -> Option<u32> {
+    let largest = |[a, b, c, d]: &[ScreenPoint; 4]| a.abs().max(b.abs()).max(c.abs().max(d.abs()));
+    let drift = quads.map(largest).into_iter().reduce(Vec3A::max)? * CUT_ROUNDING;
+    let lanes = quads.map(|quad| {
+        let [a, b, c, d] = quad.map(|point| point.extend(0.0));
+        Mat4::from_cols(a, b, c, d).transpose()
+    });
     let (mut edges, mut from) = (0, view[0]);
     for (edge, &to) in view.iter().rev().enumerate() {
         let along = to - from;
-        let measure = (y - from.y * z) * along.x - (x - from.x * z) * along.y;
         let doubt = Vec4::splat((drift.xy() + from.abs() * drift.z).dot(along.abs().yx()));
-        if measure.cmplt(-doubt).all() {
+        let (mut outside, mut inside) = (true, true);
+        for Mat4 { x_axis: x, y_axis: y, z_axis: z, .. } in lanes {
+            let measure = (y - from.y * z) * along.x - (x - from.x * z) * along.y;
+            outside &= measure.cmplt(-doubt).all();
+            inside &= measure.cmpgt(doubt).all();
+        }
+        if outside {
             return None;
         }
-        edges |= u32::from(!measure.cmpgt(doubt).all()) << edge;
+        edges |= u32::from(!inside) << edge;
         from = to;
     }
     Some(edges)
@@ -125,11 +133,12 @@ impl Clipper {
         reversed: bool,
         view: &[Vec2],
     ) -> &[ScreenPoint] {
-        let Some(mut edges) =
-            polygon.try_into().map_or(Some(u32::MAX), |quad| edges_that_may_cut(quad, view))
-        else {
-            return &[];
+        let edges = match (polygon.len(), polygon.first_chunk().zip(polygon.last_chunk())) {
+            (4, Some((quad, _))) => edges_that_may_cut([quad], view),
+            (..=8, Some((first, last))) => edges_that_may_cut([first, last], view),
+            _ => Some(u32::MAX),
         };
+        let Some(mut edges) = edges else { return &[] };
         let behind = polygon.iter().filter(|point| point.z < EPSILON).count();
         if behind == polygon.len() {
             return &[];
@@ -207,20 +216,24 @@ fn cut<'a>(
     kept: &mut [ScreenPoint],
 ) -> usize {
     let (mut from_measure, mut len) = (measure(from), 0);
-    let mut was_inside = from_measure >= 0.0;
+    let is_inside = |measure: f32| measure >= 0.0;
+    // These are branches, since the next point's read may wait until the place of every write before it is known.
     for &to in points {
         let to_measure = measure(to);
-        let is_inside = to_measure >= 0.0;
-        if was_inside != is_inside {
-            kept[len] = from + (to - from) * (from_measure / (from_measure - to_measure));
+        let mut keep = |point| {
+            kept[len] = point;
             len += 1;
+        };
+        let crossing = || from + (to - from) * (from_measure / (from_measure - to_measure));
+        if is_inside(to_measure) {
+            if !is_inside(from_measure) {
+                keep(crossing());
+            }
+            keep(to);
+        } else if is_inside(from_measure) {
+            keep(crossing());
         }
-        // A branch, since the next point's read may wait until the place of every write before it is known.
-        if is_inside {
-            kept[len] = to;
-            len += 1;
-        }
-        (from, from_measure, was_inside) = (to, to_measure, is_inside);
+        (from, from_measure) = (to, to_measure);
     }
     len
 }
