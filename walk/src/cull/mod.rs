@@ -1,4 +1,4 @@
-//! The front half of a frame: pure jobs that cull and order, each into its own [`Picks`].
+//! The front half of a frame: pure jobs that cull and order, each into its own list of picks.
 //!
 //! A job knows nothing of the frame stamp or the alpha lists, so it may pick a part that an earlier turn has
 //! drawn. However the work is cut into jobs, their picks joined in order are the same.
