@@ -56,7 +56,8 @@ impl Sampler<'_> {
                     }
                 }
             }
-            turns.reverse();
+            // Whoever comes first to a pose finds it coldest.
+            turns.rotate_left(1);
             round += 1;
         }
         for (&(key, _), by_pose) in contenders.iter().zip(samples) {
