@@ -2,6 +2,7 @@
 //! only the cells around the view.
 
 use std::collections::HashSet;
+use std::time::{Duration, Instant};
 
 use criterion::BenchmarkId;
 use framewalk::{BlockDesc, CellId, Destination, Frame, Lighting, World};
@@ -11,6 +12,9 @@ use framewalk_gpu::offscreen::Headless;
 use crate::Group;
 use crate::rendering::Host;
 use crate::subject::{Subject, elements, walked};
+
+/// The frames of one turn.
+const TURN: u64 = 200;
 
 pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
     let dungeon = scenes::blocks(name).expect("the world is built in").remove(0);
@@ -27,11 +31,30 @@ pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
         assert_eq!(walked(&around, &pose.camera).counters(), frame.counters(), "{}", pose.name);
 
         group.throughput(elements(frame.commands().len()));
-        for (loaded, world) in [("all_loaded", &all), ("around_loaded", &around)] {
-            let mut host = Host::new(gpu, world);
-            group.bench_function(BenchmarkId::new(loaded, &pose.name), |bencher| {
-                bencher.iter(|| host.frame(world, &pose.camera));
-            });
+        let mut sides = [&all, &around].map(|world| (world, Host::new(gpu, world), Duration::ZERO));
+        for (timed, loaded) in ["all_loaded", "around_loaded"].into_iter().enumerate() {
+            // Both run, in short turns, so that a machine whose speed drifts slows them alike.
+            let mut take_turns = |frames: u64| {
+                let before = sides[timed].2;
+                for first in (0..frames).step_by(TURN as usize) {
+                    for (world, host, spent) in &mut sides {
+                        let start = Instant::now();
+                        (first..frames.min(first + TURN)).for_each(|_| drop(host.frame(world, &pose.camera)));
+                        *spent += start.elapsed();
+                    }
+                }
+                sides[timed].2 - before
+            };
+            let id = BenchmarkId::new(loaded, &pose.name);
+            group.bench_function(id, |bencher| bencher.iter_custom(&mut take_turns));
+        }
+        let [all, around] = sides.map(|(.., spent)| spent);
+        if !around.is_zero() {
+            println!(
+                "{name}/{}: all / around, side by side: {:.3}\n",
+                pose.name,
+                all.div_duration_f64(around)
+            );
         }
     }
 }
