@@ -68,7 +68,8 @@ impl Names {
         let bare = ["-room", "-prop"].into_iter().find_map(|ending| without_ending(name, ending));
         let name = bare.as_deref().unwrap_or(name.trim());
         let loose = |name: &str| without_counters(name).to_lowercase();
-        let mut alike: Vec<_> = all.filter(|(_, own)| loose(own) == loose(name)).collect();
+        let wanted = loose(name);
+        let mut alike: Vec<_> = all.filter(|(_, own)| loose(own) == wanted).collect();
         for strict in [str::to_lowercase, str::to_owned] {
             if alike.iter().any(|(_, own)| strict(own) == strict(name)) {
                 alike.retain(|(_, own)| strict(own) == strict(name));

@@ -185,22 +185,20 @@ impl Batches {
         subsets: &[Box<[SubsetRow]>],
         occludes: bool,
     ) -> usize {
-        let alone = |draw: Draw, command: u32, first_instance: usize| {
+        let mut alone = |draw: Draw, command: u32, first_instance: usize| {
             let SubsetRow { first_index, index_count, base_vertex, layers, is_shell } =
                 subsets[draw.mesh.index()][usize::from(draw.subset)];
             let place = draw.pose.map_or(draw.part.0, |pose| Instance::POSED | pose);
             let first_instance = first_instance as u32;
-            (
-                DrawArgs { index_count, instance_count: 1, first_index, base_vertex, first_instance },
-                Instance { place, command, lights: [0; 2], layers },
-                is_shell && occludes,
-            )
+            let args = DrawArgs { index_count, instance_count: 1, first_index, base_vertex, first_instance };
+            // A subset that gets no instance of its own follows on from the last, there as here.
+            if is_shell && occludes {
+                self.prepass.add(args, place);
+            }
+            (args, Instance { place, command, lights: [0; 2], layers })
         };
         // The draw that may still grow, and its last instance.
-        let (mut open, mut last, is_occluder) = alone(first, number, self.instances.len());
-        if is_occluder {
-            self.prepass.add(open, last.place);
-        }
+        let (mut open, mut last) = alone(first, number, self.instances.len());
         self.instances.push(last);
         let mut taken = 0;
         for command in following {
@@ -209,7 +207,7 @@ impl Batches {
                 break;
             }
             taken += 1;
-            let (args, instance, is_occluder) = alone(draw, number + taken, self.instances.len());
+            let (args, instance) = alone(draw, number + taken, self.instances.len());
             let same_mesh = args.base_vertex == open.base_vertex;
             if same_mesh && (args.first_index, args.index_count) == (open.first_index, open.index_count) {
                 open.instance_count += 1;
@@ -219,15 +217,9 @@ impl Batches {
             {
                 // The triangles that follow on in the same part and surface, as landcells of one ground do.
                 open.index_count += args.index_count;
-                if is_occluder {
-                    self.prepass.add(DrawArgs { first_instance: open.first_instance, ..args }, last.place);
-                }
                 continue;
             } else {
                 self.args.push(std::mem::replace(&mut open, args));
-            }
-            if is_occluder {
-                self.prepass.add(args, instance.place);
             }
             last = instance;
             self.instances.push(instance);

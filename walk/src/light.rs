@@ -5,7 +5,7 @@
 use glam::Vec3;
 
 use crate::invalid::check_point;
-use crate::{BlockId, Invalid, Recording, Tables, require};
+use crate::{Invalid, Recording, Tables, require};
 
 /// How many static lights are kept, nearest the focus first.
 pub const MAX_STATIC_LIGHTS: usize = 40;
@@ -146,11 +146,10 @@ impl Lighting {
             lights.iter().map(|light| light.position.distance_squared(focus)).fold(0.0, f32::max)
         });
         self.gather_daylight(tables, frame);
-        let placed = |block: BlockId, light: &PointLight| PointLight {
+        self.lights.extend(tables.dynamic_lights.iter().map(|(block, light)| PointLight {
             position: light.position + block.offset_from(origin),
             ..*light
-        };
-        self.lights.extend(tables.dynamic_lights.iter().map(|(block, light)| placed(*block, light)));
+        }));
         self.keep_nearest(0, focus, MAX_DYNAMIC_LIGHTS);
 
         // The last frame's lights bound the search, unless too few are found within them.
@@ -158,24 +157,25 @@ impl Lighting {
         for reach_squared in [reach_squared, f32::INFINITY] {
             self.lights.truncate(first);
             for block in tables.blocks.around(block.xy()) {
-                let (lights, reach) = (&block.built.lights, reach_squared.sqrt() + 1.0);
-                let offset = block.id().offset_from(origin);
-                let x = focus.x - offset.x;
-                let strip = lights[lights.partition_point(|light| light.position.x < x - reach)..]
-                    .iter()
-                    .take_while(|light| light.position.x <= x + reach);
-                for light in strip {
-                    let position = light.position + offset;
-                    if position.distance_squared(focus) <= reach_squared {
-                        self.lights.push(PointLight { position, ..*light });
-                    }
-                }
+                self.add_within(&block.built.lights, block.id().offset_from(origin), focus, reach_squared);
             }
             if self.lights.len() >= first + MAX_STATIC_LIGHTS || reach_squared == f32::INFINITY {
                 break;
             }
         }
         self.keep_nearest(first, focus, MAX_STATIC_LIGHTS);
+    }
+
+    /// Adds those near `focus` of the lights of the block at `offset`, which run from west to east.
+    fn add_within(&mut self, lights: &[PointLight], offset: Vec3, focus: Vec3, reach_squared: f32) {
+        let (x, reach) = (focus.x - offset.x, reach_squared.sqrt() + 1.0);
+        let strip = lights[lights.partition_point(|light| light.position.x < x - reach)..].iter();
+        for light in strip.take_while(|light| light.position.x <= x + reach) {
+            let position = light.position + offset;
+            if position.distance_squared(focus) <= reach_squared {
+                self.lights.push(PointLight { position, ..*light });
+            }
+        }
     }
 
     /// Sorts the lights from `first` on, and keeps `limit` of them. Ties go by place, so that the frames before

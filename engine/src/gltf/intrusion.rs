@@ -15,6 +15,9 @@ const CLEARANCE: f32 = 0.01;
 
 /// The buildings that have such a room, each room with a warning.
 pub fn intruded_buildings(level: &Level<'_>, warnings: &mut Warnings) -> Vec<usize> {
+    if level.buildings.is_empty() {
+        return Vec::new();
+    }
     let (mut bounds, mut triangles) = (HashMap::new(), HashMap::new());
     let outdoors = level.objects.iter().filter(|object| object.room.is_none()).map(|object| {
         let local = bounds.entry(Rc::as_ptr(&object.surface)).or_insert_with(|| object.surface.bounds());

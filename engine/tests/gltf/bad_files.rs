@@ -177,6 +177,7 @@ fn absurd_sizes_and_counts() {
         ("buffers/0/byteLength", json!(u64::MAX), "buffer 0"),
         ("accessors/0", zeros(u64::MAX), "accessor 0"),
         ("accessors/0", zeros(3_000_000), "at most 2097152"),
+        ("accessors/0/count", json!(50_000_000), "vertices and indices"),
     ]);
 
     let mut file = Gltf::triangle();

@@ -17,13 +17,13 @@ pub struct House {
     pub folder: TempDir,
 }
 
-pub fn append(list: &mut Value, item: Value) -> usize {
+fn append(list: &mut Value, item: Value) -> usize {
     let list = list.as_array_mut().unwrap();
     list.push(item);
     list.len() - 1
 }
 
-pub fn named<'a>(list: &'a mut Value, name: &str) -> &'a mut Value {
+fn named<'a>(list: &'a mut Value, name: &str) -> &'a mut Value {
     list.as_array_mut().unwrap().iter_mut().find(|item| item["name"] == name).expect(name)
 }
 
