@@ -5,25 +5,28 @@ use std::hint::black_box;
 use criterion::BenchmarkId;
 use framewalk::glam::Vec3;
 use framewalk::{LANDCELL_SIZE, Sphere};
-use framewalk_walk::cull::{Kernels, SquareLanes, Verdict};
+use framewalk_walk::cull::{Kernels, SphereMasks, SquareLanes};
 use framewalk_walk::tables::{LANES, SphereLanes};
-use framewalk_walk::view::{Cones, Lens};
+use framewalk_walk::view::{Cones, ScreenProjection};
 
 use crate::Group;
 use crate::subject::{Subject, elements};
 
 pub fn bench(group: &mut Group, subject: &Subject) {
     let (spheres, squares) = (shuffled_spheres(subject), landcells(subject));
-    let frustums: Vec<_> =
-        subject.frames.iter().map(|frame| frustum(Lens::new(frame.recording().viewpoint))).collect();
-    let (mut verdicts, mut in_view) = (vec![Verdict::default(); spheres.len()], vec![0; squares.len()]);
+    let frustums: Vec<_> = subject
+        .frames
+        .iter()
+        .map(|frame| frustum(ScreenProjection::new(frame.recording().viewpoint)))
+        .collect();
+    let (mut masks, mut in_view) = (vec![SphereMasks::default(); spheres.len()], vec![0; squares.len()]);
     for (name, kernels) in [("vector", Kernels::new(false)), ("scalar", Kernels::new(true))] {
         group.throughput(elements(spheres.len() * LANES * frustums.len()));
         group.bench_function(BenchmarkId::new("cones", name), |bencher| {
             bencher.iter(|| {
                 for cones in &frustums {
-                    kernels.spheres(black_box(&spheres), black_box(Vec3::ZERO), 0.0, cones, &mut verdicts);
-                    black_box(&mut verdicts);
+                    kernels.spheres(black_box(&spheres), black_box(Vec3::ZERO), 0.0, cones, &mut masks);
+                    black_box(&mut masks);
                 }
             });
         });
@@ -43,9 +46,9 @@ pub fn bench(group: &mut Group, subject: &Subject) {
     }
 }
 
-fn frustum(lens: Lens) -> Cones {
+fn frustum(screen: ScreenProjection) -> Cones {
     let mut cones = Cones::default();
-    cones.set(&lens, [&lens.full_view()[..]].into_iter());
+    cones.set(&screen, [&screen.full_view()[..]].into_iter());
     cones
 }
 

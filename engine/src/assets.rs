@@ -1,6 +1,6 @@
 //! The world's meshes, materials and textures, as a host that draws the commands itself needs them.
 
-use framewalk_walk::assets::Look;
+use framewalk_walk::assets::MeshRef;
 use framewalk_walk::{
     Change, Draw, Feed, Lighting, Material, MaterialId, Mesh, MeshId, PartId, Pose, Texture, TextureId,
 };
@@ -9,7 +9,7 @@ use slotmap::SlotMap;
 use crate::{AssetId, Error, Frame, ObjectId, World};
 
 pub(crate) enum Held {
-    Mesh(Look),
+    Mesh(MeshRef),
     Material(MaterialId),
     Texture(TextureId),
 }
@@ -43,7 +43,7 @@ impl World {
     /// If it has been removed already.
     pub fn remove_asset(&mut self, asset: AssetId) -> Result<(), Error> {
         match self.held.remove(asset).ok_or(Error::StaleHandle)? {
-            Held::Mesh(look) => self.tables.assets.release(look),
+            Held::Mesh(mesh_ref) => self.tables.assets.release(mesh_ref),
             Held::Material(material) => self.tables.assets.release_material(material),
             Held::Texture(texture) => self.tables.assets.release_texture(texture),
         }

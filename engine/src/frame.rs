@@ -4,7 +4,7 @@ use std::fmt;
 
 use fixedbitset::FixedBitSet;
 use framewalk_walk::{
-    BlockId, CellId, Command, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker,
+    BlockId, CellId, Command, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker, Zones,
 };
 use glam::Mat4;
 
@@ -71,6 +71,16 @@ impl Frame {
         &self.recording.panel_vertices
     }
 
+    /// The portals that [`Op::CutToZones`] cuts by.
+    pub fn zones(&self) -> &Zones {
+        &self.recording.zones
+    }
+
+    /// How many metres ahead of the eye a value of the frame's depth buffer stands for.
+    pub fn distance_ahead(&self, depth: f32, reversed_depth: bool) -> f32 {
+        self.recording.viewpoint.distance_ahead(depth, reversed_depth)
+    }
+
     /// The camera's block, whose space the frame is in.
     pub fn origin(&self) -> BlockId {
         self.recording.viewpoint.block
@@ -111,7 +121,7 @@ impl Frame {
 
     /// Counts what it holds. The walk keeps few of these, so this reads every command.
     pub fn counters(&self) -> Counters {
-        let (recording, tally) = (&self.recording, self.walker.tally());
+        let (recording, tally) = (&self.recording, self.walker.counts());
         let mut counters = Counters {
             commands: recording.commands.len(),
             blocks: recording.visible_landcells.iter().filter(|&&landcells| landcells != 0).count(),

@@ -101,9 +101,9 @@ pub use framewalk_walk::{
     Camera, CellDesc, CellId, Change, Command, Destination, Draw, DrawState, Factors, Feed, Fog, ForkPolicy,
     HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location, Material, MaterialDesc, MaterialId, Mesh,
     MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op, PUNCH_DEPTH, PanelVertex, ParseIdError, Part, PartId,
-    Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Settings, Shape, Side, SkyAnchor, SkyObject,
-    Sphere, Stage, Subset, SubsetDesc, TerrainDesc, Texture, TextureId, Timings, TraceEvent, Transform,
-    Vertex, ViewOutline, Wrap,
+    Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Projection, Rules, Settings, Shape, Side,
+    SkyAnchor, SkyObject, Sphere, Stage, Subset, SubsetDesc, TerrainDesc, Texture, TextureId, Timings,
+    TraceEvent, Transform, Vertex, ViewOutline, Wrap, Zone, ZonePortal, Zones,
 };
 pub use glam;
 pub use ids::{AssetId, MoverId, ObjectId, PortalId, Subject};

@@ -105,7 +105,7 @@ impl World {
     /// The cells that an object overlaps, and so is drawn in: its home cell and those that it reaches
     /// through portals. None, if it or its block is absent.
     pub fn cells_of(&self, object: impl Into<ObjectId>) -> impl Iterator<Item = CellId> {
-        self.object_bit(object).into_iter().flat_map(|row| self.tables.shadow_cells(ObjectIndex(row as u32)))
+        self.object_bit(object).into_iter().flat_map(|row| self.tables.cells_of(ObjectIndex(row as u32)))
     }
 
     /// The object that has this bit, if it had it when `frame` was walked.

@@ -1,7 +1,7 @@
 //! Which of a frame's point lights each part takes.
 
 use framewalk_walk::light::{MAX_DYNAMIC_LIGHTS, MAX_LIGHTS_A_PART, MAX_STATIC_LIGHTS};
-use framewalk_walk::tables::{PartFlags, Placement, Ranging};
+use framewalk_walk::tables::{PartFlags, PartLod, Placement};
 use framewalk_walk::{Draw, Op, PointLight, Recording, Sphere, Tables};
 use glam::Vec4;
 
@@ -52,7 +52,7 @@ impl<'a> Lamps<'a> {
     // minimize_object_lighting
     fn taken_by(&self, draw: Draw) -> u64 {
         let Placement { transform, scale, .. } = self.tables.parts.placement[draw.part.index()];
-        let Ranging { block, flags, .. } = self.tables.parts.ranging[draw.part.index()];
+        let PartLod { block, flags, .. } = self.tables.parts.lod[draw.part.index()];
         let Sphere { center, radius } = self.tables.assets.spheres[draw.mesh.index()];
         let center = match draw.pose {
             Some(pose) => self.frame.poses[pose as usize].affine().transform_point3(center),

@@ -195,19 +195,19 @@ impl Residency {
 }
 
 fn part_rows(tables: &Tables, rows: Span) -> Vec<PartRow> {
-    let parts = tables.parts.placement[rows.range()].iter().zip(&tables.parts.ranging[rows.range()]);
+    let parts = tables.parts.placement[rows.range()].iter().zip(&tables.parts.lod[rows.range()]);
     parts
-        .map(|(placement, ranging)| PartRow {
+        .map(|(placement, lod)| PartRow {
             rows: placement.pose(placement.transform.rotation, Vec3::ZERO).rows(),
-            block: ranging.block.to_bits(),
-            is_terrain: ranging.flags.has(PartFlags::TERRAIN).into(),
+            block: lod.block.to_bits(),
+            is_terrain: lod.flags.has(PartFlags::TERRAIN).into(),
         })
         .collect()
 }
 
 fn shell_meshes(tables: &Tables, rows: Span) -> impl Iterator<Item = MeshId> {
-    let parts = tables.parts.object[rows.range()].iter().zip(&tables.parts.ranging[rows.range()]);
+    let parts = tables.parts.object[rows.range()].iter().zip(&tables.parts.lod[rows.range()]);
     parts
-        .filter(|(object, ranging)| object.is_none() && !ranging.flags.has(PartFlags::TERRAIN))
-        .filter_map(|(_, ranging)| Some(ranging.look?.mesh))
+        .filter(|(object, lod)| object.is_none() && !lod.flags.has(PartFlags::TERRAIN))
+        .filter_map(|(_, lod)| Some(lod.mesh_ref?.mesh))
 }

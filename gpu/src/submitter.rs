@@ -225,7 +225,7 @@ fn turn_of(
 fn is_as_walked(tables: &Tables, frame: &Recording, draw: Draw) -> bool {
     match tables.parts.object[draw.part.index()] {
         Some(object) => tables.objects[object].serial <= frame.latest_object,
-        None => tables.parts.ranging[draw.part.index()].look.is_some(),
+        None => tables.parts.lod[draw.part.index()].mesh_ref.is_some(),
     }
 }
 

@@ -14,7 +14,7 @@ use crate::Workers;
 /// The reusable state of a fork. Keep one, and a fork allocates only the pool's tasks.
 #[derive(Default)]
 pub struct Fork {
-    gate: Arc<Gate>,
+    latch: Arc<Latch>,
 }
 
 impl Fork {
@@ -44,20 +44,20 @@ impl Fork {
 
     /// Runs `work` here, and on as many of `helpers` workers as arrive before it ends here.
     fn share(&mut self, workers: &Workers, helpers: usize, work: Work<'_>) {
-        let gate = &self.gate;
-        gate.work.store((&raw const work).cast_mut().cast(), Relaxed);
-        gate.state.fetch_or(OPEN, Release);
+        let latch = &self.latch;
+        latch.work.store((&raw const work).cast_mut().cast(), Relaxed);
+        latch.state.fetch_or(OPEN, Release);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             // A task that an earlier fork left queued serves this one, so a stalled pool gathers no backlog.
-            for _ in gate.queued.load(Relaxed)..helpers {
-                gate.queued.fetch_add(1, Relaxed);
-                let gate = Arc::clone(gate);
-                workers.detach(move || gate.help());
+            for _ in latch.queued.load(Relaxed)..helpers {
+                latch.queued.fetch_add(1, Relaxed);
+                let latch = Arc::clone(latch);
+                workers.detach(move || latch.help());
             }
             work();
         }));
-        gate.close();
-        let worker_panic = gate.panic.take();
+        latch.close();
+        let worker_panic = latch.panic.take();
         if let Some(panic) = outcome.err().or(worker_panic.map(|boxed| *boxed)) {
             resume_unwind(panic);
         }
@@ -71,7 +71,7 @@ const ONE_INSIDE: usize = 2;
 
 /// Workers may enter only while it is open, and closing waits for those inside.
 #[derive(Default)]
-struct Gate {
+struct Latch {
     /// [`OPEN`], plus [`ONE_INSIDE`] for each worker inside.
     state: AtomicUsize,
     /// Points to a [`Work`] on the caller's stack, from opening until `close` returns.
@@ -82,7 +82,7 @@ struct Gate {
     panic: AtomicCell<Option<Box<Box<dyn Any + Send>>>>,
 }
 
-impl Gate {
+impl Latch {
     fn help(&self) {
         self.queued.fetch_sub(1, Relaxed);
         let enter = |state| (state & OPEN != 0).then_some(state + ONE_INSIDE);

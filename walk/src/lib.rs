@@ -31,8 +31,8 @@ pub use block::{
 pub use cull::ViewOutline;
 pub use flood::MAX_VIEWS;
 pub use frame::{
-    Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Recording, Stage,
-    TraceEvent, Viewpoint,
+    Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Projection, Recording,
+    Stage, TraceEvent, Viewpoint, Zone, ZonePortal, Zones,
 };
 pub use geometry::{Aabb, Plane, Side, Span, Sphere, Transform};
 pub use ids::*;
@@ -40,6 +40,6 @@ pub use invalid::Invalid;
 pub use light::{Atmosphere, Fog, Lighting, PointLight};
 pub use location::Location;
 pub use root::ROOT_SLACK;
-pub use settings::{ForkPolicy, Settings};
+pub use settings::{ForkPolicy, Rules, Settings};
 pub use tables::{Change, Feed, SkyAnchor, SkyObject, Tables};
 pub use walker::{Timings, Walker};

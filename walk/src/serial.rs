@@ -4,7 +4,7 @@
 use fixedbitset::FixedBitSet;
 
 use crate::assets::Queue;
-use crate::cull::{PartPick, Pick, Picks, Tally, ViewOutline};
+use crate::cull::{FloodCounts, PartPick, Pick, Picks, ViewOutline};
 use crate::frame::reset;
 use crate::tables::PartFlags;
 use crate::{Command, Draw, Op, Recording, Span, Stage, Tables};
@@ -19,7 +19,7 @@ pub(crate) struct Ledger {
     stamped: FixedBitSet,
     clip_list: Vec<Command>,
     alpha_list: Vec<Command>,
-    pub tally: Tally,
+    pub counts: FloodCounts,
     pub outlines: Vec<ViewOutline>,
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct Serial<'a> {
 impl<'a> Serial<'a> {
     pub fn new(tables: &'a Tables, ledger: &'a mut Ledger, out: &'a mut Recording) -> Self {
         reset(&mut ledger.stamped, tables.parts.row_count());
-        ledger.tally = Tally::default();
+        ledger.counts = FloodCounts::default();
         ledger.outlines.clear();
         Self { tables, ledger, out, marked: None }
     }
@@ -63,9 +63,9 @@ impl<'a> Serial<'a> {
         for &cell in &picks.cells {
             self.out.visible_cells.insert(cell as usize);
         }
-        self.ledger.tally.views += picks.tally.views;
-        self.ledger.tally.look_ins += picks.tally.look_ins;
-        self.out.view_limit_reached |= picks.tally.limit_reached;
+        self.ledger.counts.views += picks.counts.views;
+        self.ledger.counts.look_ins += picks.counts.look_ins;
+        self.out.view_limit_reached |= picks.counts.limit_reached;
         self.out.trace.append(&mut picks.trace);
         self.ledger.outlines.append(&mut picks.outlines);
         picks.clear();

@@ -1,14 +1,33 @@
 //! What a host can set about the walk.
 
-/// How far and how finely the world is drawn, and on how many threads. The defaults are retail's.
+/// Which of the two ways of culling and ordering a world is drawn by.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rules {
+    /// A picture and a depth buffer that agree with rays cast through the geometry, on any level.
+    Modern,
+    /// The 2013 client's walk, exactly, with the shortcuts that its content was made to fit.
+    #[default]
+    Retail,
+}
+
+/// How far and how finely the world is drawn, by which rules, and on how many threads.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
+    /// How the world is culled and ordered. Default [`Rules::Modern`].
+    pub rules: Rules,
     /// Blocks of terrain drawn each way from the focus's block. Default 5.
     pub landscape_radius: u8,
-    /// Blocks each way from the focus's block that have full terrain, buildings and objects. Default 1.
-    /// The coarser rings of terrain follow it outward.
+    /// Under retail rules, blocks each way from the focus's block that have full terrain, buildings and objects.
+    /// The coarser rings of terrain follow it outward. Default 1.
     pub detail_radius: u8,
+    /// Under modern rules, blocks each way from the focus's block that have buildings and objects.
+    /// Default `None`: all of the landscape has them.
+    pub object_radius: Option<u8>,
+    /// Under modern rules, a part is too small to see once its bounding sphere is fewer pixels across than this.
+    /// Default 1. At 0, nothing is.
+    pub min_pixels: f32,
     /// Metres taken off a part's distance before its degrade level is picked. Default 50.
     pub degrade_distance: f32,
     /// From -1, which switches levels at their `min`, through 0 (`ideal`, the default) to 1 (`max`).
@@ -17,8 +36,8 @@ pub struct Settings {
     pub degrades: bool,
     /// Whether weather objects are drawn. Default true.
     pub weather: bool,
-    /// Whether the clipped and blended surfaces of cell and building shells wait in the alpha lists, as
-    /// retail's do without detail textures. Default false: they are drawn with the shell.
+    /// Under retail rules, whether the clipped and blended surfaces of cell and building shells wait in the alpha
+    /// lists, as retail's do without detail textures. Default false: they are drawn with the shell.
     pub defer_shells: bool,
     /// Threads that may share a frame's culling, the caller included. Default 0: one a core.
     pub threads: usize,
@@ -28,11 +47,15 @@ pub struct Settings {
     pub scalar: bool,
 }
 
-impl Default for Settings {
-    fn default() -> Self {
+impl Settings {
+    /// The default settings, under `rules`.
+    pub fn new(rules: Rules) -> Self {
         Self {
+            rules,
             landscape_radius: 5,
             detail_radius: 1,
+            object_radius: None,
+            min_pixels: 1.0,
             degrade_distance: 50.0,
             degrade_multiplier: 0.0,
             degrades: true,
@@ -42,6 +65,12 @@ impl Default for Settings {
             fork: ForkPolicy::Auto,
             scalar: false,
         }
+    }
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self::new(Rules::default())
     }
 }
 

@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use framewalk_jobs::{Fork, Workers, plot, zone};
 
-use crate::cull::{Culler, Kernels, LandViews, Room, Scene, Tally, ViewOutline, Window};
-use crate::flood::{Flood, Site};
+use crate::cull::{Culler, FloodCounts, Kernels, LandViews, Room, Scene, ViewOutline, Window};
+use crate::flood::{Flood, PlacedBlock};
 use crate::plan::{Plan, Work};
 use crate::root::Root;
 use crate::serial::{Ledger, Serial};
-use crate::view::Lens;
+use crate::view::ScreenProjection;
 use crate::{Camera, Invalid, Landcell, Recording, Span, Sphere, Stage, Tables, TraceEvent, Viewpoint};
 
 /// How long each step of a walk took.
@@ -82,18 +82,18 @@ impl Walker {
         out: &mut Recording,
     ) -> Result<(), Invalid> {
         zone!("walk");
-        let lens = Lens::new(Viewpoint::new(camera)?);
+        let screen = ScreenProjection::new(Viewpoint::new(camera)?);
         let mut clock = self.timings.map(|_| Instant::now());
         let mut time_step = || clock.as_mut().map_or(Duration::ZERO, lap);
-        out.begin(tables, *lens);
-        if lens.is_empty() {
+        out.begin(tables, *screen);
+        if screen.is_empty() {
             self.plan.fork = false;
             Serial::new(tables, &mut self.ledger, out);
             return Ok(());
         }
         let scene = Scene {
             tables,
-            lens: &lens,
+            screen: &screen,
             kernels: Kernels::new(tables.settings.scalar),
             tracing: self.tracing,
         };
@@ -105,14 +105,14 @@ impl Walker {
         self.join(&scene, root, outside, out);
         self.timings = self.timings.map(|_| Timings { root: root_time, front_half, serial: time_step() });
         plot!("cells", out.visible_cells.count_ones(..));
-        plot!("views", self.tally().views);
+        plot!("views", self.counts().views);
         plot!("commands", out.commands.len());
         Ok(())
     }
 
     /// How much flooding the last walk did.
-    pub fn tally(&self) -> Tally {
-        self.ledger.tally
+    pub fn counts(&self) -> FloodCounts {
+        self.ledger.counts
     }
 
     /// Whether the last walk shared its front half among threads.
@@ -128,27 +128,27 @@ impl Walker {
     /// Finds the frame's own cell list, the landscape's views and the blocks in them.
     fn start(&mut self, scene: &Scene<'_>, root: Root<'_>, out: &mut Recording) -> Outside {
         zone!("root");
-        let (lens, picks) = (scene.lens, &mut self.culler.picks);
+        let (screen, picks) = (scene.screen, &mut self.culler.picks);
         self.rooms.clear();
         self.window.turns.clear();
         self.land_views.outdoors = matches!(root, Root::Outdoors);
         match root {
             Root::Outdoors => {
-                out.root = Landcell::under(lens.block, lens.eye).id();
-                self.land_views.set(lens, [&lens.full_view()[..]].into_iter());
-                picks.tally.views += 1;
+                out.root = Landcell::under(screen.block, screen.eye).id();
+                self.land_views.set(screen, [&screen.full_view()[..]].into_iter());
+                picks.counts.views += 1;
             }
             Root::Indoors(block, cell) => {
                 out.root = Some(block.cell_id(cell));
                 picks.trace.extend(scene.tracing.then_some(TraceEvent::Root(block.cell_id(cell))));
-                self.root_flood.root_in(&Site::new(lens, block), cell);
+                self.root_flood.root_in(&PlacedBlock::new(screen, block), cell);
                 picks.note_flood(scene, block, &self.root_flood, None);
                 self.rooms
                     .extend(self.root_flood.list.iter().rev().map(|&cell| Room { block: block.slot, cell }));
                 if self.root_flood.outside_views().len() == 0 {
                     return Outside::Unseen;
                 }
-                self.land_views.set(lens, self.root_flood.outside_views());
+                self.land_views.set(screen, self.root_flood.outside_views());
             }
             Root::Nowhere => {
                 out.unrooted = true;
@@ -173,12 +173,12 @@ impl Walker {
 
     /// With no cell to flood from, lists every cell in the frustum, far to near.
     fn list_rooms_in_frustum(&mut self, scene: &Scene<'_>) {
-        let (lens, blocks) = (scene.lens, &scene.tables.blocks);
-        self.land_views.set(lens, [&lens.full_view()[..]].into_iter());
+        let (screen, blocks) = (scene.screen, &scene.tables.blocks);
+        self.land_views.set(screen, [&screen.full_view()[..]].into_iter());
         let sphere = |room: &Room| {
             let (block, sphere) =
                 (&blocks[room.block], blocks[room.block].built.cells.sphere[room.cell.index()]);
-            Sphere { center: sphere.center + block.id().offset_from(lens.block), ..sphere }
+            Sphere { center: sphere.center + block.id().offset_from(screen.block), ..sphere }
         };
         let id = |room: &Room| blocks[room.block].cell_id(room.cell);
         let all = blocks
@@ -186,7 +186,7 @@ impl Walker {
             .flat_map(|block| block.built.cells.indices().map(|cell| Room { block: block.slot, cell }));
         self.rooms.extend(all.filter(|room| self.land_views.cones.admit(sphere(room))));
         self.rooms.sort_unstable_by_key(|room| {
-            std::cmp::Reverse((sphere(room).center.distance(lens.eye).to_bits(), id(room)))
+            std::cmp::Reverse((sphere(room).center.distance(screen.eye).to_bits(), id(room)))
         });
         if scene.tracing {
             self.culler.picks.trace.push(TraceEvent::Flood {
@@ -219,7 +219,7 @@ impl Walker {
             if let (Work::RootBlock(rows), Some(block)) = (work, root_block) {
                 std::mem::swap(&mut job.culler.flood, &mut self.root_flood);
                 block_turns(&mut job.culler, rows);
-                job.culler.flood.end_look_in(&Site::new(scene.lens, block));
+                job.culler.flood.end_look_in(&PlacedBlock::new(scene.screen, block));
                 std::mem::swap(&mut job.culler.flood, &mut self.root_flood);
             }
         }
@@ -259,7 +259,7 @@ impl Walker {
         {
             walk.drain();
             walk.advance_stamp();
-            own.seals(&Site::new(scene.lens, block), &self.root_flood, &self.rooms);
+            own.seals(&PlacedBlock::new(scene.screen, block), &self.root_flood, &self.rooms);
         }
         for room in &self.rooms {
             own.picks.shell(scene, &scene.tables.blocks[room.block], room.cell);

@@ -53,8 +53,7 @@ impl World {
     // CPhysicsObj::ShouldDrawParticles
     fn is_watched(&self, emitter: MoverId, frame: &Frame) -> bool {
         let (mover, viewpoint) = (&self.movers.rows[emitter], &frame.recording.viewpoint);
-        let Some((particles, cell)) =
-            mover.particles.as_ref().zip(self.tables.shadow_cells(mover.object).next())
+        let Some((particles, cell)) = mover.particles.as_ref().zip(self.tables.cells_of(mover.object).next())
         else {
             return false;
         };

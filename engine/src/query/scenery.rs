@@ -116,7 +116,7 @@ impl<F: FnMut([DVec3; 3], Surface)> Scenery<'_, F> {
     fn visit_object_part(&mut self, part: PartId) {
         let Some(object) = self.tables.parts.object[part.index()] else { return };
         let object = &self.tables.objects[object];
-        let ignored = self.tables.parts.ranging[part.index()].flags.has(PartFlags::PARTICLE)
+        let ignored = self.tables.parts.lod[part.index()].flags.has(PartFlags::PARTICLE)
             || object.passable && matches!(self.probe, Probe::Sphere { .. });
         if !ignored {
             let index = (part.0 - object.parts.start) as usize;
@@ -127,13 +127,13 @@ impl<F: FnMut([DVec3; 3], Surface)> Scenery<'_, F> {
     fn visit_part(&mut self, part: PartId, surface: Surface) {
         let Some((mesh, billboard)) = drawn_up_close(self.tables, part) else { return };
         let Some(mesh) = self.tables.assets.mesh(mesh) else { return };
-        let (ranging, placement) =
-            (self.tables.parts.ranging[part.index()], self.tables.parts.placement[part.index()]);
+        let (lod, placement) =
+            (self.tables.parts.lod[part.index()], self.tables.parts.placement[part.index()]);
         let (Transform { position, rotation }, offset) =
-            (placement.transform, ranging.block.offset_from(self.path.block));
+            (placement.transform, lod.block.offset_from(self.path.block));
         let rotation = match self.probe {
             Probe::Ray { eye } => {
-                let heading = ranging.sort_center + offset - eye;
+                let heading = lod.sort_center + offset - eye;
                 billboard
                     .turn(rotation, if heading.length() > EPSILON { heading.normalize() } else { Vec3::Z })
             }
@@ -169,8 +169,8 @@ impl<F: FnMut([DVec3; 3], Surface)> Scenery<'_, F> {
 
 /// What a part shows from nearby. A marker shows nothing.
 fn drawn_up_close(tables: &Tables, part: PartId) -> Option<(MeshId, Billboard)> {
-    let look = tables.parts.ranging[part.index()].look?;
-    let Some(ladder) = look.ladder else { return Some((look.mesh, Billboard::None)) };
+    let mesh_ref = tables.parts.lod[part.index()].mesh_ref?;
+    let Some(ladder) = mesh_ref.ladder else { return Some((mesh_ref.mesh, Billboard::None)) };
     let levels = &tables.assets.levels[ladder.index()];
     let level = levels.iter().find(|level| level.limits[1] > 0.0).or(levels.last())?;
     Some((level.mesh?, level.billboard))

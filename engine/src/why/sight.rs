@@ -4,7 +4,7 @@ use framewalk_walk::block::{Stab, Target};
 use framewalk_walk::cull::level_in;
 use framewalk_walk::geometry::{EPSILON, STANDING_MARGIN};
 use framewalk_walk::tables::Block;
-use framewalk_walk::view::{Cones, Lens};
+use framewalk_walk::view::{Cones, ScreenProjection};
 use framewalk_walk::{Landcell, ObjectIndex, PartId, PortalIndex, Transform};
 use glam::{IVec2, Vec2};
 
@@ -14,7 +14,7 @@ use crate::{BlockId, CellId, Frame, PortalId, Subject, World};
 
 pub(super) struct Sight<'a> {
     world: &'a World,
-    lens: Lens,
+    screen: ScreenProjection,
     /// `None` outdoors.
     root: Option<CellId>,
     /// The map coordinates of the block that the radii count from.
@@ -32,15 +32,15 @@ struct Gate<'a> {
 
 impl<'a> Sight<'a> {
     pub fn new(world: &'a World, frame: &Frame) -> Self {
-        let lens = Lens::new(frame.recording.viewpoint);
+        let screen = ScreenProjection::new(frame.recording.viewpoint);
         let (block, point) =
-            world.tables.focus.map_or((lens.block, lens.eye), |focus| (focus.block(), focus.point()));
+            world.tables.focus.map_or((screen.block, screen.eye), |focus| (focus.block(), focus.point()));
         let root = frame.root().filter(|root| root.is_interior());
-        Self { world, lens, root, center: Landcell::under(block, point).block_xy() }
+        Self { world, screen, root, center: Landcell::under(block, point).block_xy() }
     }
 
     pub fn start(&self) -> Way {
-        Way { room: self.root, view: Some(self.lens.full_view().into()), door: None, hindrance: None }
+        Way { room: self.root, view: Some(self.screen.full_view().into()), door: None, hindrance: None }
     }
 
     pub fn cells_of(&self, subject: Subject) -> Vec<CellId> {
@@ -65,9 +65,9 @@ impl<'a> Sight<'a> {
         let shows = |part: &PartId| tables.parts.placement[part.index()].translucency < 1.0;
         let parts = object.parts.rows().map(PartId).filter(shows);
         let mut spheres =
-            parts.clone().filter_map(|part| level_in(tables, &self.lens, cell, part)).peekable();
+            parts.clone().filter_map(|part| level_in(tables, &self.screen, cell, part)).peekable();
         let mut cones = Cones::default();
-        cones.set(&self.lens, [view].into_iter());
+        cones.set(&self.screen, [view].into_iter());
         match spheres.peek() {
             None if parts.count() == 0 => Some(Hindrance::Invisible),
             None => Some(Hindrance::Degraded),
@@ -146,19 +146,20 @@ impl<'a> Sight<'a> {
         Gate { id, block, owner, row }: Gate<'_>,
         view: &[Vec2],
     ) -> Result<Vec<Vec2>, Hindrance> {
-        let (portals, eye) = (&block.built.portals, self.lens.eye - block.id().offset_from(self.lens.block));
+        let (portals, eye) =
+            (&block.built.portals, self.screen.eye - block.id().offset_from(self.screen.block));
         let (link, local_eye) = (portals.link[row.index()], owner.to_local(eye));
         if portals.facing_plane(row).distance(local_eye) < -EPSILON && !portals.is_stood_in(row, local_eye) {
             return Err(Hindrance::FacesAway(id));
         }
-        let mut view = self.lens.view_through(block, owner, row, link.side, view);
+        let mut view = self.screen.view_through(block, owner, row, link.side, view);
         if let (PortalId::Cell { .. }, Target::Cell(next), Some(back), false) =
             (id, link.to, link.back, link.exact)
             && let frame = &block.built.cells.transform[next.index()]
             && portals.facing_plane(back).distance(frame.to_local(eye)) <= STANDING_MARGIN
         {
             let side = portals.link[back.index()].side.opposite();
-            view = view.and_then(|view| self.lens.view_through(block, frame, back, side, &view));
+            view = view.and_then(|view| self.screen.view_through(block, frame, back, side, &view));
         }
         view.ok_or(Hindrance::PortalOutOfView(id))
     }
@@ -168,7 +169,7 @@ impl<'a> Sight<'a> {
         let PortalId::Building { building, index, .. } = id else { return None };
         let own = &block.built.buildings[building as usize];
         let landcell = block.id().cell(u16::from(own.landcell) + 1);
-        let level = level_in(&self.world.tables, &self.lens, landcell, block.building_part(building));
+        let level = level_in(&self.world.tables, &self.screen, landcell, block.building_part(building));
         let mut nodes = level.and_then(|(level, _)| own.trees.get(level)).into_iter().flatten();
         let is_in_tree = nodes.any(|node| node.portals.contains(&index));
         self.too_far(block.id()).or((!is_in_tree).then_some(Hindrance::BuildingDegraded(id)))

@@ -14,5 +14,5 @@ pub use material::{Blend, Material, MaterialDesc, Queue, Route, Wrap};
 pub(crate) use mesh::Geometry;
 pub use mesh::{HostMesh, Mesh, MeshDesc, Subset, SubsetDesc, Vertex};
 pub(crate) use store::{next_serial, put};
-pub use table::{Assets, LevelRow, Look};
+pub use table::{Assets, LevelRow, MeshRef};
 pub use texture::{MAX_TEXTURE_SIDE, MipLevel, Texture};

@@ -13,7 +13,7 @@ use crate::{LadderId, MaterialId, MeshId, Sphere, TextureId};
 
 /// A [`Mesh`] resolved to ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Look {
+pub struct MeshRef {
     /// The [nearest](Mesh::nearest) mesh, which is what is drawn when there is no ladder.
     pub mesh: MeshId,
     /// The degrade ladder.
@@ -97,17 +97,17 @@ impl Assets {
     }
 
     /// Counts a user of a mesh and its ladder.
-    pub fn retain(&mut self, mesh: &Mesh) -> Look {
-        Look {
+    pub fn retain(&mut self, mesh: &Mesh) -> MeshRef {
+        MeshRef {
             mesh: self.retain_geometry(mesh.nearest()),
             ladder: mesh.ladder.as_ref().map(|ladder| self.retain_ladder(ladder)),
         }
     }
 
     /// Undoes one [`retain`](Self::retain).
-    pub fn release(&mut self, look: Look) {
-        self.release_geometry(look.mesh);
-        if let Some(ladder) = look.ladder.filter(|ladder| self.ladders.release(ladder.0)) {
+    pub fn release(&mut self, mesh_ref: MeshRef) {
+        self.release_geometry(mesh_ref.mesh);
+        if let Some(ladder) = mesh_ref.ladder.filter(|ladder| self.ladders.release(ladder.0)) {
             for mesh in std::mem::take(&mut self.levels[ladder.index()]).iter().filter_map(|level| level.mesh)
             {
                 self.release_geometry(mesh);

@@ -5,7 +5,7 @@ use glam::Vec3;
 
 use super::{CellDesc, Portals, Target, Volume};
 use crate::invalid::checked_transform;
-use crate::{CellId, CellIndex, Invalid, Mesh, PortalIndex, Span, Sphere, Transform, require};
+use crate::{Aabb, CellId, CellIndex, Invalid, Mesh, PortalIndex, Span, Sphere, Transform, require};
 
 /// The cells that a flood may enter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +46,10 @@ pub struct Cells {
     pub volume: Vec<Volume>,
     /// A sphere round its shell and portals, in the block's space.
     pub sphere: Vec<Sphere>,
+    /// The box of its shell and portals, in the block's space.
+    pub bounds: Vec<Aabb>,
+    /// The first cell of its [zone](crate::Zone), or `None` for the zone of the outdoors.
+    pub zone: Vec<Option<CellIndex>>,
 }
 
 impl Cells {
@@ -149,6 +153,8 @@ impl Cells {
         let outline =
             shell_corners.chain(desc.portals.iter().flat_map(|portal| portal.polygon.iter().copied()));
         self.volume.push(Volume::of_cell(desc, outline.clone(), portals, rows)?);
+        self.bounds.push(Aabb::around(outline.clone().map(|point| transform.apply(point))));
+        self.zone.push(None);
         self.sphere.push(Sphere::around(outline).placed(transform, Vec3::ONE));
         self.stab.push(self.stab_of(desc.visible.as_ref()));
         self.transform.push(transform);

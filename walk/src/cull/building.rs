@@ -2,12 +2,12 @@
 
 use glam::{Vec2, Vec3};
 
-use super::parts::{Bearing, Chosen};
+use super::parts::{SelectedLod, ViewVector};
 use super::{Culler, LandViews, Pick, Scene};
 use crate::block::{Building, Target};
-use crate::flood::Site;
+use crate::flood::PlacedBlock;
 use crate::geometry::EPSILON;
-use crate::view::{Opening, append_view};
+use crate::view::{ProjectedPortal, append_view};
 use crate::{CellIndex, PortalIndex, PortalTree, Span, Stage, TraceEvent};
 
 /// A building's portal that faces the eye.
@@ -17,7 +17,7 @@ struct Door {
     number: u16,
     portal: PortalIndex,
     destination: CellIndex,
-    opening: Opening,
+    opening: ProjectedPortal,
 }
 
 /// A step of the walk over a portal tree.
@@ -46,38 +46,41 @@ impl Culler {
     pub(super) fn building_turns(
         &mut self,
         scene: &Scene<'_>,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         views: &LandViews,
         buildings: &[u32],
         is_block_in_view: bool,
     ) {
-        let ranging = |building: u32| &scene.tables.parts.ranging[site.block.building_part(building).index()];
-        let bearing = |building: u32| Bearing::along(ranging(building).sort_center - site.eye);
+        let lod = |building: u32| &scene.tables.parts.lod[placed.block.building_part(building).index()];
+        let view_vector = |building: u32| ViewVector::along(lod(building).sort_center - placed.eye);
         self.doors.turns.clear();
         let shows = |&&building: &&u32| {
             is_block_in_view
-                || site.block.overhang(building).is_some_and(|hull| views.cones.admit_box(hull, site.offset))
+                || placed
+                    .block
+                    .overhang(building)
+                    .is_some_and(|hull| views.cones.admit_box(hull, placed.offset))
         };
-        self.doors
-            .turns
-            .extend(buildings.iter().filter(shows).map(|&building| (bearing(building).distance, building)));
+        self.doors.turns.extend(
+            buildings.iter().filter(shows).map(|&building| (view_vector(building).distance, building)),
+        );
         self.doors.turns.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         for turn in 0..self.doors.turns.len() {
             let number = self.doors.turns[turn].1;
-            let building = &site.block.built.buildings[number as usize];
+            let building = &placed.block.built.buildings[number as usize];
             if scene.tracing {
                 self.picks
                     .trace
-                    .push(TraceEvent::Building(site.block.id().cell(u16::from(building.landcell) + 1)));
+                    .push(TraceEvent::Building(placed.block.id().cell(u16::from(building.landcell) + 1)));
             }
-            if let Some(shell) = Chosen::new(
+            if let Some(shell) = SelectedLod::new(
                 scene,
-                site.block.building_part(number),
-                ranging(number),
-                bearing(number),
-                site.offset,
+                placed.block.building_part(number),
+                lod(number),
+                view_vector(number),
+                placed.offset,
             ) {
-                self.building_turn(scene, site, views, building, shell);
+                self.building_turn(scene, placed, views, building, shell);
             }
         }
     }
@@ -86,17 +89,17 @@ impl Culler {
     fn building_turn(
         &mut self,
         scene: &Scene<'_>,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         views: &LandViews,
         building: &Building,
-        shell: Chosen,
+        shell: SelectedLod,
     ) {
         self.picks.steps.push(Pick::Drain);
         if let Some(tree) = building.trees.get(shell.level).filter(|tree| !tree.is_empty()) {
-            self.list_facing_doors(site, building, tree, views.outdoors);
+            self.list_facing_doors(placed, building, tree, views.outdoors);
             for view in views.polygons() {
-                self.punch(scene, site, building, view);
-                self.look_in(scene, site, building);
+                self.punch(scene, placed, building, view);
+                self.look_in(scene, placed, building);
             }
         }
         if views.cones.admit(shell.sphere(scene)) {
@@ -107,8 +110,14 @@ impl Culler {
 
     /// Walks the tree, far side first.
     // BSPPORTAL::portal_draw_portals_only
-    fn list_facing_doors(&mut self, site: &Site<'_>, building: &Building, tree: &PortalTree, outdoors: bool) {
-        let eye = building.transform.to_local(site.eye);
+    fn list_facing_doors(
+        &mut self,
+        placed: &PlacedBlock<'_>,
+        building: &Building,
+        tree: &PortalTree,
+        outdoors: bool,
+    ) {
+        let eye = building.transform.to_local(placed.eye);
         self.projected.clear();
         self.doors.facing.clear();
         self.doors.tree_steps.push(TreeStep::Enter(0));
@@ -129,7 +138,7 @@ impl Culler {
                 }
                 TreeStep::Portals { node, in_plane } => {
                     for &number in &tree[node as usize].portals {
-                        self.consider_door(site, building, number, eye, in_plane, outdoors);
+                        self.consider_door(placed, building, number, eye, in_plane, outdoors);
                     }
                 }
             }
@@ -140,7 +149,7 @@ impl Culler {
     #[inline]
     fn consider_door(
         &mut self,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         building: &Building,
         number: u16,
         eye: Vec3,
@@ -148,18 +157,18 @@ impl Culler {
         outdoors: bool,
     ) {
         let portal = PortalIndex(building.portals.start + u32::from(number));
-        let link = site.portals.link[portal.index()];
-        let faces = !in_plane && site.portals.facing_plane(portal).distance(eye) > EPSILON;
+        let link = placed.portals.link[portal.index()];
+        let faces = !in_plane && placed.portals.facing_plane(portal).distance(eye) > EPSILON;
         if let Target::Cell(destination) = link.to
             && !link.closed
-            && (faces || outdoors && site.portals.is_stood_in(portal, eye))
+            && (faces || outdoors && placed.portals.is_stood_in(portal, eye))
         {
-            let opening = Opening::new(
-                site.lens,
-                site.portals,
+            let opening = ProjectedPortal::new(
+                placed.screen,
+                placed.portals,
                 portal,
                 &building.transform,
-                site.offset,
+                placed.offset,
                 eye,
                 &mut self.projected,
             );
@@ -169,16 +178,16 @@ impl Culler {
 
     /// The first walk for one view. It notes each door's view, which the second would clip again.
     // PView::DrawPortal
-    fn punch(&mut self, scene: &Scene<'_>, site: &Site<'_>, building: &Building, view: &[Vec2]) {
+    fn punch(&mut self, scene: &Scene<'_>, placed: &PlacedBlock<'_>, building: &Building, view: &[Vec2]) {
         let Doors { facing, showing, vertices, .. } = &mut self.doors;
         showing.clear();
         vertices.clear();
         for &door in facing.iter() {
-            let link = site.portals.link[door.portal.index()];
-            let clipped = self.clipper.portal(site.lens, door.opening, &self.projected, link.side, view);
+            let link = placed.portals.link[door.portal.index()];
+            let clipped = self.clipper.portal(placed.screen, door.opening, &self.projected, link.side, view);
             let Some(rows) = append_view(clipped, vertices) else { continue };
             if !self.flood.offer_view(
-                site,
+                placed,
                 &building.stabs[usize::from(door.number)],
                 door.destination,
                 &vertices[rows.range()],
@@ -188,7 +197,7 @@ impl Culler {
             showing.push((door, rows));
             if !link.boundary {
                 let corners = self.clipper.panel(
-                    site.lens,
+                    placed.screen,
                     door.opening,
                     &self.projected,
                     link.side,
@@ -204,7 +213,7 @@ impl Culler {
     }
 
     /// The second walk for one view.
-    fn look_in(&mut self, scene: &Scene<'_>, site: &Site<'_>, building: &Building) {
+    fn look_in(&mut self, scene: &Scene<'_>, placed: &PlacedBlock<'_>, building: &Building) {
         if self.doors.showing.is_empty() {
             return;
         }
@@ -212,9 +221,9 @@ impl Culler {
         for row in 0..self.doors.showing.len() {
             let (door, view) = self.doors.showing[row];
             let stab = &building.stabs[usize::from(door.number)];
-            self.flood.offer_view(site, stab, door.destination, &self.doors.vertices[view.range()]);
-            self.flood.look_in(site, stab, door.destination, site.portals.link[door.portal.index()].back);
-            self.looked_in(scene, site, stab);
+            self.flood.offer_view(placed, stab, door.destination, &self.doors.vertices[view.range()]);
+            self.flood.look_in(placed, stab, door.destination, placed.portals.link[door.portal.index()].back);
+            self.looked_in(scene, placed, stab);
         }
         self.picks.steps.push(Pick::Stage(Stage::Landscape));
     }

@@ -5,7 +5,7 @@ use glam::Vec2;
 use super::parts::{Setting, Sorter};
 use super::{Culler, PartPick, Pick, Picks, Scene};
 use crate::block::{Stab, Target};
-use crate::flood::{Flood, Site};
+use crate::flood::{Flood, PlacedBlock};
 use crate::tables::Block;
 use crate::view::Cones;
 use crate::{BlockSlot, CellIndex, TraceEvent};
@@ -20,8 +20,8 @@ pub(crate) struct Room {
 impl Picks {
     /// Notes the flood that has just ended.
     pub fn note_flood(&mut self, scene: &Scene<'_>, block: &Block, flood: &Flood, door: Option<&Stab>) {
-        self.tally.views += 1 + flood.appended;
-        self.tally.limit_reached |= flood.limit_reached;
+        self.counts.views += 1 + flood.appended;
+        self.counts.limit_reached |= flood.limit_reached;
         if scene.tracing {
             let outside_views = if door.is_none() { flood.outside_views().len() } else { 0 };
             self.trace.push(TraceEvent::Flood {
@@ -41,14 +41,14 @@ impl Picks {
     pub fn shell(&mut self, scene: &Scene<'_>, block: &Block, cell: CellIndex) {
         self.cells.push(block.first_cell + cell.0);
         let part = block.shell_part(cell);
-        let ranging = &scene.tables.parts.ranging[part.index()];
-        if let Some(look) = ranging.look {
+        let lod = &scene.tables.parts.lod[part.index()];
+        if let Some(mesh_ref) = lod.mesh_ref {
             self.steps.push(Pick::Part(PartPick {
                 part,
-                mesh: look.mesh,
+                mesh: mesh_ref.mesh,
                 object: None,
                 pose: None,
-                flags: ranging.flags,
+                flags: lod.flags,
                 fading: false,
             }));
         }
@@ -58,45 +58,46 @@ impl Picks {
 impl Culler {
     /// Draws the cell list of the look-in that has just been flooded through the portal with `stab`.
     // PView::DrawCells
-    pub(super) fn looked_in(&mut self, scene: &Scene<'_>, site: &Site<'_>, stab: &Stab) {
-        self.picks.tally.look_ins += 1;
-        self.picks.note_flood(scene, site.block, &self.flood, Some(stab));
+    pub(super) fn looked_in(&mut self, scene: &Scene<'_>, placed: &PlacedBlock<'_>, stab: &Stab) {
+        self.picks.counts.look_ins += 1;
+        self.picks.note_flood(scene, placed.block, &self.flood, Some(stab));
         for &cell in self.flood.list.iter().rev() {
-            self.picks.shell(scene, site.block, cell);
+            self.picks.shell(scene, placed.block, cell);
         }
         for &cell in self.flood.list.iter().rev() {
             let views = self.flood.views(Some(stab), cell);
-            objects(scene, site, cell, views, &mut self.room_cones, &mut self.sorter, &mut self.picks);
+            objects(scene, placed, cell, views, &mut self.room_cones, &mut self.sorter, &mut self.picks);
         }
     }
 
     /// The objects of a run of the frame's own cell list, in the order given. Without a root flood every
     /// cell has the full view.
     pub fn room_turns(&mut self, scene: &Scene<'_>, root: Option<&Flood>, rooms: &[Room]) {
-        let full = scene.lens.full_view();
+        let full = scene.screen.full_view();
         for &Room { block, cell } in rooms {
             let block = &scene.tables.blocks[block];
             if block.interior_list(cell).is_empty() {
                 continue;
             }
-            let site = Site::new(scene.lens, block);
+            let placed = PlacedBlock::new(scene.screen, block);
             let (cones, sorter, picks) = (&mut self.room_cones, &mut self.sorter, &mut self.picks);
             match root {
-                Some(flood) => objects(scene, &site, cell, flood.views(None, cell), cones, sorter, picks),
-                None => objects(scene, &site, cell, [&full[..]].into_iter(), cones, sorter, picks),
+                Some(flood) => objects(scene, &placed, cell, flood.views(None, cell), cones, sorter, picks),
+                None => objects(scene, &placed, cell, [&full[..]].into_iter(), cones, sorter, picks),
             }
         }
     }
 
     /// The depth clear, if any exit counts, and each exit of `rooms` sealed within each of its cell's views.
     // PView::DrawCells
-    pub fn seals(&mut self, site: &Site<'_>, root: &Flood, rooms: &[Room]) {
+    pub fn seals(&mut self, placed: &PlacedBlock<'_>, root: &Flood, rooms: &[Room]) {
         let mut cleared = false;
-        for cell in rooms.iter().map(|room| room.cell).filter(|cell| site.cells.shell[cell.index()].is_some())
+        for cell in
+            rooms.iter().map(|room| room.cell).filter(|cell| placed.cells.shell[cell.index()].is_some())
         {
             for view in root.views(None, cell) {
-                for portal in site.cells.portals_of(cell) {
-                    let link = site.portals.link[portal.index()];
+                for portal in placed.cells.portals_of(cell) {
+                    let link = placed.portals.link[portal.index()];
                     if link.to != Target::Outside || link.boundary || link.closed {
                         continue;
                     }
@@ -105,9 +106,9 @@ impl Culler {
                         .extend((!std::mem::replace(&mut cleared, true)).then_some(Pick::ClearDepth));
                     self.projected.clear();
                     let opening =
-                        site.opening(portal, &site.cells.transform[cell.index()], &mut self.projected);
+                        placed.opening(portal, &placed.cells.transform[cell.index()], &mut self.projected);
                     let corners = self.clipper.panel(
-                        site.lens,
+                        placed.screen,
                         opening,
                         &self.projected,
                         link.side,
@@ -125,19 +126,19 @@ impl Culler {
 #[inline]
 fn objects<'a>(
     scene: &Scene<'_>,
-    site: &Site<'_>,
+    placed: &PlacedBlock<'_>,
     cell: CellIndex,
     views: impl Iterator<Item = &'a [Vec2]>,
     cones: &mut Cones,
     sorter: &mut Sorter,
     picks: &mut Picks,
 ) {
-    let list = site.block.interior_list(cell);
+    let list = placed.block.interior_list(cell);
     if list.is_empty() {
         return;
     }
-    cones.set(scene.lens, views);
-    if sorter.sift(scene, site.offset, list, cones) {
-        sorter.pick(scene, site, list, cones, Setting::Interior, picks);
+    cones.set(scene.screen, views);
+    if sorter.test_bounds(scene, placed.offset, list, cones) {
+        sorter.pick(scene, placed, list, cones, Setting::Interior, picks);
     }
 }

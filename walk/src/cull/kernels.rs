@@ -13,7 +13,7 @@ use crate::view::Cones;
 
 /// What the cone test says of eight spheres, a bit each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub struct SphereMasks {
     /// Not outside some view.
     pub touching: u8,
     /// Entirely inside some view.
@@ -53,13 +53,13 @@ impl Kernels {
         offset: Vec3,
         slack: f32,
         cones: &Cones,
-        verdicts: &mut [Verdict],
+        masks: &mut [SphereMasks],
     ) {
         match self.0 {
             Some(level) => {
-                dispatch!(level, simd => vector_spheres(simd, spheres, offset, slack, cones, verdicts))
+                dispatch!(level, simd => vector_spheres(simd, spheres, offset, slack, cones, masks))
             }
-            None => scalar_spheres(spheres, offset, slack, cones, verdicts),
+            None => scalar_spheres(spheres, offset, slack, cones, masks),
         }
     }
 
@@ -90,10 +90,10 @@ fn scalar_spheres(
     offset: Vec3,
     slack: f32,
     cones: &Cones,
-    verdicts: &mut [Verdict],
+    masks: &mut [SphereMasks],
 ) {
-    for (lanes, verdict) in spheres.iter().zip(verdicts) {
-        *verdict = Verdict::default();
+    for (lanes, mask) in spheres.iter().zip(masks) {
+        *mask = SphereMasks::default();
         for lane in 0..LANES {
             let (center, radius) = (lanes.get(lane).center + offset, lanes.radius[lane] + slack);
             for planes in cones.iter() {
@@ -101,8 +101,8 @@ fn scalar_spheres(
                 let inside = distances.try_fold(true, |inside, distance| {
                     (distance >= -radius).then_some(inside & (distance > radius))
                 });
-                verdict.touching |= u8::from(inside.is_some()) << lane;
-                verdict.inside |= u8::from(inside == Some(true)) << lane;
+                mask.touching |= u8::from(inside.is_some()) << lane;
+                mask.inside |= u8::from(inside == Some(true)) << lane;
             }
         }
     }
@@ -115,9 +115,9 @@ fn vector_spheres<S: Simd>(
     offset: Vec3,
     slack: f32,
     cones: &Cones,
-    verdicts: &mut [Verdict],
+    masks: &mut [SphereMasks],
 ) {
-    for (lanes, verdict) in spheres.iter().zip(verdicts) {
+    for (lanes, mask) in spheres.iter().zip(masks) {
         let x = f32x8::from_slice(simd, &lanes.x) + offset.x;
         let y = f32x8::from_slice(simd, &lanes.y) + offset.y;
         let z = f32x8::from_slice(simd, &lanes.z) + offset.z;
@@ -132,7 +132,7 @@ fn vector_spheres<S: Simd>(
             depth = depth.max(least);
         }
         let touching = depth.simd_ge(-radius).to_bitmask() as u8;
-        *verdict = Verdict { touching, inside: touching & depth.simd_gt(radius).to_bitmask() as u8 };
+        *mask = SphereMasks { touching, inside: touching & depth.simd_gt(radius).to_bitmask() as u8 };
     }
 }
 
@@ -190,7 +190,7 @@ fn vector_squares<S: Simd>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::view::Lens;
+    use crate::view::ScreenProjection;
     use crate::{BlockId, Camera, Location, Sphere, Viewpoint};
 
     /// Whole numbers and axis-aligned cameras put many cases exactly on a threshold.
@@ -207,10 +207,10 @@ mod tests {
                 [512, 512],
             );
             (camera.fov_y, camera.near) = (90_f32.to_radians(), 1.0);
-            let lens = Lens::new(Viewpoint::new(&camera).unwrap());
-            let full = lens.full_view();
+            let screen = ScreenProjection::new(Viewpoint::new(&camera).unwrap());
+            let full = screen.full_view();
             let mut cones = Cones::default();
-            cones.set(&lens, [&full[..3], &full[1..]].into_iter());
+            cones.set(&screen, [&full[..3], &full[1..]].into_iter());
 
             let mut spheres = SphereLanes::EMPTY;
             (0..7).for_each(|lane| {
@@ -222,10 +222,10 @@ mod tests {
             let [x, y, floor] = [(); 3].map(|()| std::array::from_fn(|_| whole(40)));
             let squares = SquareLanes { x, y, floor, ceiling: floor.map(|floor| floor + 8.0) };
             let [vector, scalar] = [false, true].map(|scalar| {
-                let (mut verdict, mut bits) = ([Verdict::default()], [0]);
-                Kernels::new(scalar).spheres(&[spheres], Vec3::X, 0.0, &cones, &mut verdict);
+                let (mut mask, mut bits) = ([SphereMasks::default()], [0]);
+                Kernels::new(scalar).spheres(&[spheres], Vec3::X, 0.0, &cones, &mut mask);
                 Kernels::new(scalar).squares(&[squares], 24.0, cones.iter().next().unwrap(), &mut bits);
-                (verdict[0], bits[0])
+                (mask[0], bits[0])
             });
             assert_eq!(vector, scalar);
             touching += vector.0.touching.count_ones();

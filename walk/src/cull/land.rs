@@ -3,12 +3,12 @@
 use glam::{Vec2, Vec3};
 
 use super::kernels::is_square_in_view;
-use super::parts::{Bearing, Setting};
+use super::parts::{Setting, ViewVector};
 use super::rings::cell_order;
 use super::window::BlockTurn;
 use super::{Culler, LandViews, Pick, Scene, SquareLanes, Window};
 use crate::block::terrain::Detail;
-use crate::flood::Site;
+use crate::flood::PlacedBlock;
 use crate::tables::{BOUND_SLACK, SHARED_BEYOND};
 use crate::view::Cones;
 use crate::{
@@ -19,14 +19,14 @@ impl Culler {
     // RenderDeviceD3D::DrawBlock
     pub fn block_turn(&mut self, scene: &Scene<'_>, window: &Window, views: &LandViews, turn: BlockTurn) {
         let block = &scene.tables.blocks[turn.slot];
-        let site = Site::new(scene.lens, block);
+        let placed = PlacedBlock::new(scene.screen, block);
         let detail = Detail::of_slot(turn.from_center, scene.tables.settings.detail_radius);
         let order =
             cell_order(detail.side(), block.id().xy() - window.viewer().block_xy(), window.viewer().square());
         let (in_view, with_parts) = match detail {
             Detail::Full => (
-                landcells_in_view(scene, &site, &views.cones),
-                self.landcells_with_parts(scene, &site, &views.cones),
+                landcells_in_view(scene, &placed, &views.cones),
+                self.landcells_with_parts(scene, &placed, &views.cones),
             ),
             _ => (u64::MAX, 0),
         };
@@ -40,17 +40,17 @@ impl Culler {
             let stop = rest.iter().position(|&cell| busy >> cell & 1 != 0);
             let run;
             (run, rest) = rest.split_at(stop.map_or(rest.len(), |stop| stop + 1));
-            self.terrain(scene, &site, detail, run, in_view);
+            self.terrain(scene, &placed, detail, run, in_view);
             let Some(landcell) = stop.map(|stop| usize::from(run[stop])) else { break };
 
             // Its buildings and parts have their turn whether it is in view or not.
             // RenderDeviceD3D::DrawSortCell
             let before = self.picks.steps.len();
             if built_on >> landcell & 1 != 0 {
-                self.building_turns(scene, &site, views, block.built.buildings_in(landcell), turn.in_view);
+                self.building_turns(scene, &placed, views, block.built.buildings_in(landcell), turn.in_view);
             }
             if with_parts >> landcell & 1 != 0 {
-                self.landcell_parts(scene, &site, window, landcell);
+                self.landcell_parts(scene, &placed, window, landcell);
             }
             // The lists were short after the last valve, so only a turn that picked something can have filled one.
             if self.picks.steps.len() > before {
@@ -60,32 +60,39 @@ impl Culler {
     }
 
     /// Narrows the views to a block's parts, and gives a bit for each landcell that may draw one.
-    fn landcells_with_parts(&mut self, scene: &Scene<'_>, site: &Site<'_>, cones: &Cones) -> u64 {
-        let Aabb { min, max } = scene.tables.blocks.reach[site.block.slot.index()];
-        let slack =
-            (site.offset.abs() + scene.lens.eye.abs() + min.abs().max(max.abs())).element_sum() * BOUND_SLACK;
+    fn landcells_with_parts(&mut self, scene: &Scene<'_>, placed: &PlacedBlock<'_>, cones: &Cones) -> u64 {
+        let Aabb { min, max } = scene.tables.blocks.reach[placed.block.slot.index()];
+        let slack = (placed.offset.abs() + scene.screen.eye.abs() + min.abs().max(max.abs())).element_sum()
+            * BOUND_SLACK;
         self.block_cones
-            .narrow(cones, Aabb { min: min + site.offset - slack, max: max + site.offset + slack });
+            .narrow(cones, Aabb { min: min + placed.offset - slack, max: max + placed.offset + slack });
         if self.block_cones.iter().len() == 0 {
             return 0;
         }
-        self.sorter.begin_block(site.block);
-        let passed = site.block.horizons.passed(-site.eye.truncate(), &scene.tables.settings);
-        let with_parts = site.block.busy_landcells & !passed;
-        fetch_parts(scene, site, with_parts);
+        self.sorter.begin_block(placed.block);
+        let passed = placed.block.draw_distances.passed(-placed.eye.truncate(), &scene.tables.settings);
+        let with_parts = placed.block.busy_landcells & !passed;
+        fetch_parts(scene, placed, with_parts);
         with_parts
     }
 
     // RenderDeviceD3D::DrawLandCell
     #[inline]
-    fn terrain(&mut self, scene: &Scene<'_>, site: &Site<'_>, detail: Detail, cells: &[u8], in_view: u64) {
-        let part = site.block.terrain_part();
-        let Some(look) = scene.tables.parts.ranging[part.index()].look else { return };
+    fn terrain(
+        &mut self,
+        scene: &Scene<'_>,
+        placed: &PlacedBlock<'_>,
+        detail: Detail,
+        cells: &[u8],
+        in_view: u64,
+    ) {
+        let part = placed.block.terrain_part();
+        let Some(mesh_ref) = scene.tables.parts.lod[part.index()].mesh_ref else { return };
         let first = detail.first_subset();
         let seen = || cells.iter().copied().filter(|cell| in_view >> cell & 1 != 0);
         let draw = |cell| {
             Command::from(Op::Draw(Draw::new(
-                look.mesh,
+                mesh_ref.mesh,
                 first + u16::from(cell),
                 DrawState::OPAQUE,
                 part,
@@ -100,7 +107,7 @@ impl Culler {
         }
         if scene.tracing {
             self.picks.trace.extend(seen().map(|index| TraceEvent::Terrain {
-                block: site.block.id(),
+                block: placed.block.id(),
                 side: detail.side(),
                 index,
             }));
@@ -108,28 +115,34 @@ impl Culler {
     }
 
     #[inline]
-    fn landcell_parts(&mut self, scene: &Scene<'_>, site: &Site<'_>, window: &Window, landcell: usize) {
-        let list = &site.block.lists[landcell];
-        if self.sorter.sift(scene, site.offset, list, &self.block_cones) {
+    fn landcell_parts(
+        &mut self,
+        scene: &Scene<'_>,
+        placed: &PlacedBlock<'_>,
+        window: &Window,
+        landcell: usize,
+    ) {
+        let list = &placed.block.lists[landcell];
+        if self.sorter.test_bounds(scene, placed.offset, list, &self.block_cones) {
             let setting = Setting::Landcell {
-                shared: shared_bearing(scene.lens.eye, site.offset, landcell),
+                shared: shared_view_vector(scene.screen.eye, placed.offset, landcell),
                 window_center: window.center,
             };
-            self.sorter.pick(scene, site, list, &self.block_cones, setting, &mut self.picks);
+            self.sorter.pick(scene, placed, list, &self.block_cones, setting, &mut self.picks);
         }
     }
 }
 
 /// Reads a little of each part that these landcells list. Nothing here waits for a read, so in a world that outgrows
 /// the cache the misses overlap, where the turns would take them one by one.
-fn fetch_parts(scene: &Scene<'_>, site: &Site<'_>, mut landcells: u64) {
+fn fetch_parts(scene: &Scene<'_>, placed: &PlacedBlock<'_>, mut landcells: u64) {
     let mut read = 0;
     while landcells != 0 {
-        let list = &site.block.lists[landcells.trailing_zeros() as usize];
+        let list = &placed.block.lists[landcells.trailing_zeros() as usize];
         landcells &= landcells - 1;
         for part in list.parts() {
-            let ranging = &scene.tables.parts.ranging[part.index()];
-            read ^= u32::from(ranging.look.is_some()) ^ u32::from(ranging.block.to_bits());
+            let lod = &scene.tables.parts.lod[part.index()];
+            read ^= u32::from(lod.mesh_ref.is_some()) ^ u32::from(lod.block.to_bits());
         }
     }
     std::hint::black_box(read);
@@ -138,27 +151,27 @@ fn fetch_parts(scene: &Scene<'_>, site: &Site<'_>, mut landcells: u64) {
 /// The bearing that all parts of a landcell share, if it is far. Its block is at `offset`.
 // RenderDeviceD3D::UpdateObjCell
 #[inline]
-fn shared_bearing(eye: Vec3, offset: Vec3, landcell: usize) -> Option<Bearing> {
+fn shared_view_vector(eye: Vec3, offset: Vec3, landcell: usize) -> Option<ViewVector> {
     let center = (Vec2::new((landcell / 8) as f32, (landcell % 8) as f32) + 0.5) * LANDCELL_SIZE;
-    Some(Bearing::along(((offset.truncate() + center) - eye.truncate()).extend(0.0)))
-        .filter(|bearing| bearing.distance > SHARED_BEYOND)
+    Some(ViewVector::along(((offset.truncate() + center) - eye.truncate()).extend(0.0)))
+        .filter(|view_vector| view_vector.distance > SHARED_BEYOND)
 }
 
 /// The viewer distance of a point of the frame's space that is listed in `cell`, in metres.
 pub fn distance_in_cell(viewpoint: &Viewpoint, cell: CellId, point: Vec3) -> f32 {
-    shared_bearing_in(viewpoint, cell).unwrap_or(Bearing::along(point - viewpoint.eye)).distance
+    shared_view_vector_in(viewpoint, cell).unwrap_or(ViewVector::along(point - viewpoint.eye)).distance
 }
 
-pub(super) fn shared_bearing_in(viewpoint: &Viewpoint, cell: CellId) -> Option<Bearing> {
+pub(super) fn shared_view_vector_in(viewpoint: &Viewpoint, cell: CellId) -> Option<ViewVector> {
     let landcell = usize::from(cell.number()).checked_sub(1).filter(|_| !cell.is_interior())?;
-    shared_bearing(viewpoint.eye, cell.block().offset_from(viewpoint.block), landcell)
+    shared_view_vector(viewpoint.eye, cell.block().offset_from(viewpoint.block), landcell)
 }
 
 /// A bit for each landcell of a block that is not out of every view.
 // LScape::landcell_check
-fn landcells_in_view(scene: &Scene<'_>, site: &Site<'_>, cones: &Cones) -> u64 {
-    let z_range @ [floor, ceiling] = scene.tables.blocks.z_range[site.block.slot.index()];
-    let Vec3 { x: west, y: south, .. } = site.offset;
+fn landcells_in_view(scene: &Scene<'_>, placed: &PlacedBlock<'_>, cones: &Cones) -> u64 {
+    let z_range @ [floor, ceiling] = scene.tables.blocks.z_range[placed.block.slot.index()];
+    let Vec3 { x: west, y: south, .. } = placed.offset;
     let y = std::array::from_fn(|row| south + row as f32 * LANDCELL_SIZE);
     let columns: [_; 8] = std::array::from_fn(|column| SquareLanes {
         x: [west + column as f32 * LANDCELL_SIZE; 8],
@@ -168,7 +181,7 @@ fn landcells_in_view(scene: &Scene<'_>, site: &Site<'_>, cones: &Cones) -> u64 {
     });
     let mut in_view = [0; 8];
     for planes in
-        cones.iter().filter(|planes| is_square_in_view(site.offset.truncate(), BLOCK_SIZE, z_range, planes))
+        cones.iter().filter(|planes| is_square_in_view(placed.offset.truncate(), BLOCK_SIZE, z_range, planes))
     {
         scene.kernels.squares(&columns, LANDCELL_SIZE, planes, &mut in_view);
     }

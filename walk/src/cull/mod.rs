@@ -16,23 +16,23 @@ mod window;
 
 pub use inquiry::level_in;
 pub(crate) use interior::Room;
-pub use kernels::{Kernels, SquareLanes, Verdict};
+pub use kernels::{Kernels, SphereMasks, SquareLanes};
 pub use land::distance_in_cell;
+pub use picks::{FloodCounts, ViewOutline};
 pub(crate) use picks::{PartPick, Pick, Picks};
-pub use picks::{Tally, ViewOutline};
 pub(crate) use window::Window;
 
 use glam::{Vec2, Vec3A};
 
 use crate::flood::Flood;
-use crate::view::{Clipper, Cones, Lens};
+use crate::view::{Clipper, Cones, ScreenProjection};
 use crate::{Span, Tables};
 
 /// What every job of a frame reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Scene<'a> {
     pub tables: &'a Tables,
-    pub lens: &'a Lens,
+    pub screen: &'a ScreenProjection,
     pub kernels: Kernels,
     pub tracing: bool,
 }
@@ -48,11 +48,11 @@ pub(crate) struct LandViews {
 }
 
 impl LandViews {
-    pub fn set<'a>(&mut self, lens: &Lens, views: impl Iterator<Item = &'a [Vec2]>) {
+    pub fn set<'a>(&mut self, screen: &ScreenProjection, views: impl Iterator<Item = &'a [Vec2]>) {
         self.vertices.clear();
         self.polygons.clear();
         self.polygons.extend(views.map(|view| Span::append(&mut self.vertices, view.iter().copied())));
-        self.cones.set(lens, self.polygons.iter().map(|view| &self.vertices[view.range()]));
+        self.cones.set(screen, self.polygons.iter().map(|view| &self.vertices[view.range()]));
     }
 
     pub fn polygons(&self) -> impl ExactSizeIterator<Item = &[Vec2]> {

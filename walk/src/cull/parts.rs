@@ -6,23 +6,23 @@
 use fixedbitset::FixedBitSet;
 use glam::{IVec2, Vec3, Vec4};
 
-use super::{PartPick, Pick, Picks, Scene, Verdict};
-use crate::assets::Look;
-use crate::flood::Site;
+use super::{PartPick, Pick, Picks, Scene, SphereMasks};
+use crate::assets::MeshRef;
+use crate::flood::PlacedBlock;
 use crate::frame::reset;
 use crate::geometry::EPSILON;
-use crate::tables::{BOUND_SLACK, Block, LANES, PartFlags, PartList, Ranging};
+use crate::tables::{BOUND_SLACK, Block, LANES, PartFlags, PartList, PartLod};
 use crate::view::Cones;
 use crate::{Billboard, MeshId, PartId, Settings, Sphere, Transform};
 
 /// The way from the eye to a part.
 #[derive(Clone, Copy)]
-pub(super) struct Bearing {
+pub(super) struct ViewVector {
     pub distance: f32,
     toward: Vec3,
 }
 
-impl Bearing {
+impl ViewVector {
     #[inline]
     pub fn along(toward: Vec3) -> Self {
         Self { distance: toward.length(), toward }
@@ -31,16 +31,16 @@ impl Bearing {
     /// To a part's sort centre, or to its object's origin if that is far. `eye` is in the part's space.
     // CPhysicsObj::UpdateViewerDistance
     #[inline]
-    pub fn of_part(ranging: &Ranging, eye: Vec3, multiplier: f32) -> Self {
+    pub fn of_part(lod: &PartLod, eye: Vec3, multiplier: f32) -> Self {
         // Render::SetDegradeLevelInternal
-        let far = match (ranging.flags.has(PartFlags::PARTICLE), multiplier >= 0.0) {
+        let far = match (lod.flags.has(PartFlags::PARTICLE), multiplier >= 0.0) {
             (false, true) => 25.0 + 25.0 * multiplier,
             (false, false) => 25.0 + 17.0 * multiplier,
             (true, true) => 16.0 + 9.0 * multiplier,
             (true, false) => 16.0 + 8.0 * multiplier,
         };
-        let to_origin = ranging.origin - eye;
-        Self::along(if to_origin.truncate().length() >= far { to_origin } else { ranging.sort_center - eye })
+        let to_origin = lod.origin - eye;
+        Self::along(if to_origin.truncate().length() >= far { to_origin } else { lod.sort_center - eye })
     }
 
     fn heading(self) -> Vec3 {
@@ -50,39 +50,39 @@ impl Bearing {
 
 /// A part at its degrade level.
 #[derive(Clone, Copy)]
-pub(super) struct Chosen {
+pub(super) struct SelectedLod {
     part: PartId,
     flags: PartFlags,
     pub level: usize,
     mesh: MeshId,
     billboard: Billboard,
-    bearing: Bearing,
+    view_vector: ViewVector,
     /// Where the part's space is in the frame's.
     offset: Vec3,
 }
 
-impl Chosen {
+impl SelectedLod {
     /// `None` if its level has no mesh.
     // GfxObjDegradeInfo::get_degrade
     #[inline]
     pub fn new(
         scene: &Scene<'_>,
         part: PartId,
-        ranging: &Ranging,
-        bearing: Bearing,
+        lod: &PartLod,
+        view_vector: ViewVector,
         offset: Vec3,
     ) -> Option<Self> {
-        let Look { mesh, ladder } = ranging.look?;
-        let chosen =
-            Self { part, flags: ranging.flags, level: 0, mesh, billboard: Billboard::None, bearing, offset };
-        let Some(ladder) = ladder else { return Some(chosen) };
+        let MeshRef { mesh, ladder } = lod.mesh_ref?;
+        let selected =
+            Self { part, flags: lod.flags, level: 0, mesh, billboard: Billboard::None, view_vector, offset };
+        let Some(ladder) = ladder else { return Some(selected) };
         let levels = &scene.tables.assets.levels[ladder.index()];
-        if ranging.flags.has(PartFlags::PLAYER) {
-            return Some(Self { mesh: levels[0].mesh?, ..chosen });
+        if lod.flags.has(PartFlags::PLAYER) {
+            return Some(Self { mesh: levels[0].mesh?, ..selected });
         }
         let Settings { degrades, degrade_distance, degrade_multiplier: multiplier, .. } =
             scene.tables.settings;
-        let excess = (bearing.distance / ranging.scale_z - degrade_distance).max(0.0);
+        let excess = (view_vector.distance / lod.scale_z - degrade_distance).max(0.0);
         let holding = |[min, ideal, max]: [Vec4; 3]| {
             let limit = ideal + multiplier * if multiplier >= 0.0 { max - ideal } else { ideal - min };
             limit.cmpgt(Vec4::splat(excess)).bitmask() | u32::from(!degrades)
@@ -95,7 +95,7 @@ impl Chosen {
             }
             first => last.min(first.trailing_zeros() as usize),
         };
-        Some(Self { level, mesh: levels[level].mesh?, billboard: levels[level].billboard, ..chosen })
+        Some(Self { level, mesh: levels[level].mesh?, billboard: levels[level].billboard, ..selected })
     }
 
     /// The frame that it is drawn in, in its own space.
@@ -105,7 +105,7 @@ impl Chosen {
         match self.billboard {
             Billboard::None => frame,
             billboard => {
-                Transform { rotation: billboard.turn(frame.rotation, self.bearing.heading()), ..frame }
+                Transform { rotation: billboard.turn(frame.rotation, self.view_vector.heading()), ..frame }
             }
         }
     }
@@ -139,7 +139,7 @@ pub(super) enum Setting {
     Interior,
     Landcell {
         /// The bearing of all its parts, if it is far.
-        shared: Option<Bearing>,
+        shared: Option<ViewVector>,
         window_center: IVec2,
     },
 }
@@ -147,7 +147,7 @@ pub(super) enum Setting {
 /// The scratch of a cell's turn.
 #[derive(Default)]
 pub(super) struct Sorter {
-    verdicts: Vec<Verdict>,
+    masks: Vec<SphereMasks>,
     passed: Vec<PartPick>,
     /// For each of `passed`: its distance, inverted, over its row. Ascending is far to near, stably.
     keys: Vec<u64>,
@@ -163,14 +163,14 @@ impl Sorter {
 
     /// Tests the bounds of a list in the block at `offset`. Gives whether any may pass.
     #[inline]
-    pub fn sift(&mut self, scene: &Scene<'_>, offset: Vec3, list: &PartList, cones: &Cones) -> bool {
+    pub fn test_bounds(&mut self, scene: &Scene<'_>, offset: Vec3, list: &PartList, cones: &Cones) -> bool {
         let chunks = list.bounds().len();
-        if self.verdicts.len() < chunks {
-            self.verdicts.resize(chunks, Verdict::default());
+        if self.masks.len() < chunks {
+            self.masks.resize(chunks, SphereMasks::default());
         }
-        let slack = (offset.abs() + scene.lens.eye.abs()).element_sum() * BOUND_SLACK;
-        scene.kernels.spheres(list.bounds(), offset, slack, cones, &mut self.verdicts[..chunks]);
-        self.verdicts[..chunks].iter().any(|verdict| verdict.touching != 0)
+        let slack = (offset.abs() + scene.screen.eye.abs()).element_sum() * BOUND_SLACK;
+        scene.kernels.spheres(list.bounds(), offset, slack, cones, &mut self.masks[..chunks]);
+        self.masks[..chunks].iter().any(|mask| mask.touching != 0)
     }
 
     /// Picks the parts of the list that was last sifted, far to near.
@@ -179,7 +179,7 @@ impl Sorter {
     pub fn pick(
         &mut self,
         scene: &Scene<'_>,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         list: &PartList,
         cones: &Cones,
         setting: Setting,
@@ -191,42 +191,44 @@ impl Sorter {
             Setting::Landcell { shared, window_center } => (shared, Some(window_center)),
         };
         for (chunk, parts) in list.parts().chunks(LANES).enumerate() {
-            let Verdict { mut touching, inside } = self.verdicts[chunk];
+            let SphereMasks { mut touching, inside } = self.masks[chunk];
             while touching != 0 {
                 let lane = touching.trailing_zeros();
                 touching &= touching - 1;
                 let part = parts[lane as usize];
-                let own = part.0.wrapping_sub(site.block.parts.start) as usize;
-                let is_tracked = window_center.is_some() && own < site.block.parts.len();
+                let own = part.0.wrapping_sub(placed.block.parts.start) as usize;
+                let is_tracked = window_center.is_some() && own < placed.block.parts.len();
                 if is_tracked && self.picked.contains(own) {
                     continue;
                 }
-                let ranging = &scene.tables.parts.ranging[part.index()];
-                let mut offset = site.offset;
-                if ranging.block != site.block.id() {
+                let lod = &scene.tables.parts.lod[part.index()];
+                let mut offset = placed.offset;
+                if lod.block != placed.block.id() {
                     // A block at reduced detail has no objects, even where they overhang a full one.
                     if window_center.is_some_and(|center| {
-                        (ranging.block.xy() - center).abs().max_element() > settings.detail_radius.into()
+                        (lod.block.xy() - center).abs().max_element() > settings.detail_radius.into()
                     }) {
                         continue;
                     }
-                    offset = ranging.block.offset_from(scene.lens.block);
+                    offset = lod.block.offset_from(scene.screen.block);
                 }
-                let bearing = shared.unwrap_or_else(|| {
-                    Bearing::of_part(ranging, scene.lens.eye - offset, settings.degrade_multiplier)
+                let view_vector = shared.unwrap_or_else(|| {
+                    ViewVector::of_part(lod, scene.screen.eye - offset, settings.degrade_multiplier)
                 });
-                let Some(chosen) = Chosen::new(scene, part, ranging, bearing, offset) else { continue };
-                if ranging.flags.has(PartFlags::PLAYER) {
+                let Some(selected) = SelectedLod::new(scene, part, lod, view_vector, offset) else {
+                    continue;
+                };
+                if lod.flags.has(PartFlags::PLAYER) {
                     // Never stamped, so submitted for every view that it passes.
                     cones
-                        .passes(chosen.sphere(scene))
+                        .passes(selected.sphere(scene))
                         .filter(|&passes| passes)
-                        .for_each(|_| self.add(scene, chosen, shared.is_none(), picks));
-                } else if inside >> lane & 1 != 0 || cones.admit(chosen.sphere(scene)) {
+                        .for_each(|_| self.add(scene, selected, shared.is_none(), picks));
+                } else if inside >> lane & 1 != 0 || cones.admit(selected.sphere(scene)) {
                     if is_tracked {
                         self.picked.insert(own);
                     }
-                    self.add(scene, chosen, shared.is_none(), picks);
+                    self.add(scene, selected, shared.is_none(), picks);
                 }
             }
         }
@@ -235,10 +237,11 @@ impl Sorter {
 
     /// Picks a part at once, or holds it for the next flush if the order is `by_distance`.
     #[inline(always)]
-    pub fn add(&mut self, scene: &Scene<'_>, chosen: Chosen, by_distance: bool, picks: &mut Picks) {
-        let pick = chosen.to_pick(scene, picks);
+    pub fn add(&mut self, scene: &Scene<'_>, selected: SelectedLod, by_distance: bool, picks: &mut Picks) {
+        let pick = selected.to_pick(scene, picks);
         if by_distance {
-            self.keys.push(u64::from(!chosen.bearing.distance.to_bits()) << 32 | self.passed.len() as u64);
+            self.keys
+                .push(u64::from(!selected.view_vector.distance.to_bits()) << 32 | self.passed.len() as u64);
             self.passed.push(pick);
         } else {
             picks.steps.push(Pick::Part(pick));

@@ -43,7 +43,7 @@ pub(crate) enum Pick {
 
 /// How much flooding a frame did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct FloodCounts {
     /// Views, the first of each flood included.
     pub views: usize,
     /// Look-ins.
@@ -72,7 +72,7 @@ pub(crate) struct Picks {
     pub landcells: Vec<(BlockSlot, u64)>,
     /// The rows of the visible set of each cell on a list.
     pub cells: Vec<u32>,
-    pub tally: Tally,
+    pub counts: FloodCounts,
     /// Filled only while tracing.
     pub trace: Vec<TraceEvent>,
     /// Filled only while tracing.
@@ -87,7 +87,7 @@ impl Picks {
         self.panel_vertices.clear();
         self.landcells.clear();
         self.cells.clear();
-        self.tally = Tally::default();
+        self.counts = FloodCounts::default();
         self.trace.clear();
         self.outlines.clear();
     }

@@ -1,6 +1,6 @@
 //! The turns of the sky, before the land, and of the weather, after it.
 
-use super::parts::{Bearing, Chosen};
+use super::parts::{SelectedLod, ViewVector};
 use super::{Culler, Scene};
 use crate::PartId;
 use crate::view::Cones;
@@ -15,15 +15,15 @@ impl Culler {
             if row.desc.weather && !tables.settings.weather || row.desc.hidden_by_fog && fogged {
                 continue;
             }
-            let offset = row.desc.anchor.position(scene.lens.eye);
+            let offset = row.desc.anchor.position(scene.screen.eye);
             for part in row.parts.rows().map(PartId) {
-                let ranging = &tables.parts.ranging[part.index()];
-                let bearing =
-                    Bearing::of_part(ranging, scene.lens.eye - offset, tables.settings.degrade_multiplier);
-                if let Some(chosen) = Chosen::new(scene, part, ranging, bearing, offset)
-                    .filter(|chosen| cones.admit(chosen.sphere(scene)))
+                let lod = &tables.parts.lod[part.index()];
+                let view_vector =
+                    ViewVector::of_part(lod, scene.screen.eye - offset, tables.settings.degrade_multiplier);
+                if let Some(selected) = SelectedLod::new(scene, part, lod, view_vector, offset)
+                    .filter(|selected| cones.admit(selected.sphere(scene)))
                 {
-                    self.sorter.add(scene, chosen, after_land, &mut self.picks);
+                    self.sorter.add(scene, selected, after_land, &mut self.picks);
                 }
             }
         }

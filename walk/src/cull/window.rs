@@ -40,8 +40,8 @@ impl Window {
     // LScape::update_viewpoint, LScape::draw_check_blocks
     pub fn survey(&mut self, scene: &Scene<'_>, cones: &Cones) -> bool {
         framewalk_jobs::zone!("blocks in view");
-        let (blocks, lens) = (&scene.tables.blocks, scene.lens);
-        let viewer = Landcell::under(lens.block, lens.eye);
+        let (blocks, screen) = (&scene.tables.blocks, scene.screen);
+        let viewer = Landcell::under(screen.block, screen.eye);
         self.viewer = viewer.0;
         self.center = scene
             .tables
@@ -66,7 +66,7 @@ impl Window {
             if lane == 0 {
                 self.squares.push(SquareLanes::default());
             }
-            let (lanes, offset) = (&mut self.squares[chunk], id.offset_from(lens.block));
+            let (lanes, offset) = (&mut self.squares[chunk], id.offset_from(screen.block));
             [lanes.x[lane], lanes.y[lane]] = [offset.x, offset.y];
             [lanes.floor[lane], lanes.ceiling[lane]] = blocks.z_range[slot.index()];
             self.turns.push(BlockTurn { slot, from_center: square - radius, in_view: false });

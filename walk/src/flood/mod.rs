@@ -13,13 +13,13 @@ pub use self::views::MAX_VIEWS;
 use self::views::Views;
 use crate::block::{Cells, Portals, Stab};
 use crate::tables::Block;
-use crate::view::{Clipper, Lens, Opening};
+use crate::view::{Clipper, ProjectedPortal, ScreenProjection};
 use crate::{CellIndex, PortalIndex, Span, Transform};
 
 /// A block as one frame sees it.
 #[derive(Clone, Copy)]
-pub(crate) struct Site<'a> {
-    pub lens: &'a Lens,
+pub(crate) struct PlacedBlock<'a> {
+    pub screen: &'a ScreenProjection,
     pub block: &'a Block,
     pub cells: &'a Cells,
     pub portals: &'a Portals,
@@ -29,23 +29,36 @@ pub(crate) struct Site<'a> {
     pub eye: Vec3,
 }
 
-impl<'a> Site<'a> {
-    pub fn new(lens: &'a Lens, block: &'a Block) -> Self {
-        let offset = block.id().offset_from(lens.block);
+impl<'a> PlacedBlock<'a> {
+    pub fn new(screen: &'a ScreenProjection, block: &'a Block) -> Self {
+        let offset = block.id().offset_from(screen.block);
         Self {
-            lens,
+            screen,
             block,
             cells: &block.built.cells,
             portals: &block.built.portals,
             offset,
-            eye: lens.eye - offset,
+            eye: screen.eye - offset,
         }
     }
 
     /// Projects a portal of the cell or building at `owner` into `points`.
     #[inline]
-    pub fn opening(&self, portal: PortalIndex, owner: &Transform, points: &mut Vec<Vec3A>) -> Opening {
-        Opening::new(self.lens, self.portals, portal, owner, self.offset, owner.to_local(self.eye), points)
+    pub fn opening(
+        &self,
+        portal: PortalIndex,
+        owner: &Transform,
+        points: &mut Vec<Vec3A>,
+    ) -> ProjectedPortal {
+        ProjectedPortal::new(
+            self.screen,
+            self.portals,
+            portal,
+            owner,
+            self.offset,
+            owner.to_local(self.eye),
+            points,
+        )
     }
 }
 
@@ -53,7 +66,7 @@ impl<'a> Site<'a> {
 #[derive(Clone, Copy)]
 enum State {
     /// Views pass out through it.
-    Open(Opening),
+    Open(ProjectedPortal),
     /// The eye is behind it, or it is shut.
     Closed,
     /// Closed, and the flood came in by it.
@@ -87,14 +100,14 @@ pub(crate) struct Flood {
 /// One flood in progress.
 struct Run<'a> {
     flood: &'a mut Flood,
-    site: &'a Site<'a>,
+    placed: &'a PlacedBlock<'a>,
     /// The stab list of the building's portal, in a look-in.
     door: Option<&'a Stab>,
 }
 
 impl Flood {
-    fn clear(&mut self, site: &Site<'_>, root: Option<CellIndex>) {
-        self.slots.reset(site.cells.number.len(), root);
+    fn clear(&mut self, placed: &PlacedBlock<'_>, root: Option<CellIndex>) {
+        self.slots.reset(placed.cells.number.len(), root);
         self.outside.clear();
         self.vertices.clear();
         self.projected.clear();
@@ -103,11 +116,11 @@ impl Flood {
 
     /// Floods from the cell that holds the eye. Its slots stay for the look-ins that follow.
     // PView::DrawInside
-    pub fn root_in(&mut self, site: &Site<'_>, root: CellIndex) {
+    pub fn root_in(&mut self, placed: &PlacedBlock<'_>, root: CellIndex) {
         framewalk_jobs::zone!("flood");
-        self.clear(site, Some(root));
-        if let Some(seed) = self.seed(site, None, root, &site.lens.full_view()) {
-            Run { flood: self, site, door: None }.spread(seed, None);
+        self.clear(placed, Some(root));
+        if let Some(seed) = self.seed(placed, None, root, &placed.screen.full_view()) {
+            Run { flood: self, placed, door: None }.spread(seed, None);
         }
     }
 
@@ -116,44 +129,44 @@ impl Flood {
     // PView::DrawPortal
     pub fn offer_view(
         &mut self,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         door: &Stab,
         destination: CellIndex,
         view: &[Vec2],
     ) -> bool {
-        self.end_look_in(site);
-        self.seed(site, Some(door), destination, view).is_some()
+        self.end_look_in(placed);
+        self.seed(placed, Some(door), destination, view).is_some()
     }
 
     /// Floods from the destination that [`offer_view`](Self::offer_view) has just given a view.
     pub fn look_in(
         &mut self,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         door: &Stab,
         destination: CellIndex,
         entry: Option<PortalIndex>,
     ) {
         framewalk_jobs::zone!("look-in");
         if let Some(seed) = self.slots.existing(Some(door), destination) {
-            Run { flood: self, site, door: Some(door) }.spread(seed, entry);
+            Run { flood: self, placed, door: Some(door) }.spread(seed, entry);
         }
     }
 
     /// Pops the last look-in's slots.
-    pub fn end_look_in(&mut self, site: &Site<'_>) {
-        if self.slots.has_root() { self.slots.pop_look_in() } else { self.clear(site, None) }
+    pub fn end_look_in(&mut self, placed: &PlacedBlock<'_>) {
+        if self.slots.has_root() { self.slots.pop_look_in() } else { self.clear(placed, None) }
     }
 
     fn seed(
         &mut self,
-        site: &Site<'_>,
+        placed: &PlacedBlock<'_>,
         door: Option<&Stab>,
         cell: CellIndex,
         view: &[Vec2],
     ) -> Option<SlotId> {
-        let slot = self.slots.top(site, door, cell)?;
+        let slot = self.slots.top(placed, door, cell)?;
         let view = Span::append(&mut self.vertices, view.iter().copied());
-        self.slots[slot].views.add(view, site.lens, &mut self.vertices);
+        self.slots[slot].views.add(view, placed.screen, &mut self.vertices);
         Some(slot)
     }
 

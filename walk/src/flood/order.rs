@@ -38,7 +38,7 @@ impl Run<'_> {
             };
             self.flood.hoists.push(Hoist { cell, next: entered + 1 });
             if let Target::Cell(from) =
-                self.site.portals.link[self.site.cells.portals[cell.index()].start as usize + entered].to
+                self.placed.portals.link[self.placed.cells.portals[cell.index()].start as usize + entered].to
             {
                 self.move_before(from, cell);
             }

@@ -6,7 +6,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Site, Views};
+use super::{PlacedBlock, Views};
 use crate::block::Stab;
 use crate::{CellIndex, Span};
 
@@ -83,7 +83,7 @@ impl Slots {
     /// is not reachable. `door` is the stab list of the running look-in.
     // PView::add_views
     #[inline]
-    pub fn top(&mut self, site: &Site<'_>, door: Option<&Stab>, cell: CellIndex) -> Option<SlotId> {
+    pub fn top(&mut self, placed: &PlacedBlock<'_>, door: Option<&Stab>, cell: CellIndex) -> Option<SlotId> {
         let stack = self.stacks[cell.index()];
         if stack.look_in != NONE {
             return Some(stack.look_in as usize);
@@ -95,7 +95,7 @@ impl Slots {
         if stack.root != NONE {
             return Some(stack.root as usize);
         }
-        self.root_admits(site, door.is_some(), cell).then(|| {
+        self.root_admits(placed, door.is_some(), cell).then(|| {
             self.stacks[cell.index()].root = self.live as u32;
             self.push(cell)
         })
@@ -113,12 +113,17 @@ impl Slots {
         (row != NONE).then_some(row as usize)
     }
 
-    fn root_admits(&mut self, site: &Site<'_>, from_look_in: bool, cell: CellIndex) -> bool {
+    fn root_admits(&mut self, placed: &PlacedBlock<'_>, from_look_in: bool, cell: CellIndex) -> bool {
         let Some(root) = self.root else { return false };
-        match &site.cells.stab[root.index()] {
+        match &placed.cells.stab[root.index()] {
             Stab::Chained if from_look_in => {
                 if !std::mem::replace(&mut self.knows_chained, true) {
-                    site.cells.mark_chained(site.portals, root, &mut self.chained_to_root, &mut self.pending);
+                    placed.cells.mark_chained(
+                        placed.portals,
+                        root,
+                        &mut self.chained_to_root,
+                        &mut self.pending,
+                    );
                 }
                 self.chained_to_root.contains(cell.index())
             }

@@ -4,7 +4,7 @@ use super::slots::SlotId;
 use super::{Run, State};
 use crate::block::Target;
 use crate::geometry::{EPSILON, STANDING_MARGIN};
-use crate::view::{Opening, append_view};
+use crate::view::{ProjectedPortal, append_view};
 use crate::{CellIndex, PortalIndex, Span};
 
 /// A cell whose neighbours are being visited. Retail recurses; a long dungeon would overflow the stack.
@@ -36,23 +36,31 @@ impl Run<'_> {
     /// Gives a cell's portals their states and puts it on the todo list.
     // PView::InitCell
     fn initialise(&mut self, slot: SlotId, entry: Option<PortalIndex>) {
-        let (site, flood) = (self.site, &mut *self.flood);
+        let (placed, flood) = (self.placed, &mut *self.flood);
         let cell = flood.slots[slot].cell;
-        let frame = &site.cells.transform[cell.index()];
-        let eye = frame.to_local(site.eye);
+        let frame = &placed.cells.transform[cell.index()];
+        let eye = frame.to_local(placed.eye);
         let (start, mut key) = (flood.states.len(), 0.0_f32);
-        for portal in site.cells.portals_of(cell) {
+        for portal in placed.cells.portals_of(cell) {
             let facing = Some(portal) != entry
-                && !site.portals.link[portal.index()].closed
-                && (site.portals.facing_plane(portal).distance(eye) >= -EPSILON
-                    || site.portals.is_in_gap(portal, eye));
+                && !placed.portals.link[portal.index()].closed
+                && (placed.portals.facing_plane(portal).distance(eye) >= -EPSILON
+                    || placed.portals.is_in_gap(portal, eye));
             if facing {
                 let points = &mut flood.projected;
-                let opening = Opening::new(site.lens, site.portals, portal, frame, site.offset, eye, points);
+                let opening = ProjectedPortal::new(
+                    placed.screen,
+                    placed.portals,
+                    portal,
+                    frame,
+                    placed.offset,
+                    eye,
+                    points,
+                );
                 flood.states.push(State::Open(opening));
                 continue;
             }
-            for to in site.portals.local_polygon(portal).iter().map(|&point| point - eye) {
+            for to in placed.portals.local_polygon(portal).iter().map(|&point| point - eye) {
                 let distance = (to.z * to.z + to.x * to.x) + to.y * to.y;
                 key = if distance > key { distance } else { key };
             }
@@ -70,7 +78,7 @@ impl Run<'_> {
         let (cell, states) = (self.flood.slots[slot].cell, self.flood.slots[slot].states);
         for view in 0..self.flood.slots[slot].views.since(first_view).len() {
             let view = self.flood.slots[slot].views.since(first_view)[view];
-            for (portal, state) in self.site.cells.portals_of(cell).zip(states.range()) {
+            for (portal, state) in self.placed.cells.portals_of(cell).zip(states.range()) {
                 if let State::Open(opening) = self.flood.states[state] {
                     self.pass_view(cell, portal, opening, view);
                 }
@@ -83,18 +91,18 @@ impl Run<'_> {
         &mut self,
         cell: CellIndex,
         portal: PortalIndex,
-        opening: Opening,
+        opening: ProjectedPortal,
         view: Span,
     ) -> Option<()> {
-        let (site, flood) = (self.site, &mut *self.flood);
-        let link = site.portals.link[portal.index()];
+        let (placed, flood) = (self.placed, &mut *self.flood);
+        let link = placed.portals.link[portal.index()];
         let neighbour = match link.to {
             Target::Cell(neighbour) if neighbour != cell => Some(neighbour),
             Target::Outside if self.door.is_none() => None,
             _ => return None,
         };
         let clipped = flood.clipper.portal(
-            site.lens,
+            placed.screen,
             opening,
             &flood.projected,
             link.side,
@@ -102,19 +110,19 @@ impl Run<'_> {
         );
         let mut view = append_view(clipped, &mut flood.vertices)?;
         let slot = match neighbour {
-            Some(neighbour) => Some(flood.slots.top(site, self.door, neighbour)?),
+            Some(neighbour) => Some(flood.slots.top(placed, self.door, neighbour)?),
             None => None,
         };
         if let (Some(neighbour), Some(back), false) = (neighbour, link.back, link.exact)
-            && let frame = &site.cells.transform[neighbour.index()]
+            && let frame = &placed.cells.transform[neighbour.index()]
             // Where rooms overlap, the eye can be past the back portal already.
-            && site.portals.facing_plane(back).distance(frame.to_local(site.eye)) <= STANDING_MARGIN
+            && placed.portals.facing_plane(back).distance(frame.to_local(placed.eye)) <= STANDING_MARGIN
         {
             // PView::OtherPortalClip
-            let opening = site.opening(back, frame, &mut flood.projected);
-            let side = site.portals.link[back.index()].side.opposite();
+            let opening = placed.opening(back, frame, &mut flood.projected);
+            let side = placed.portals.link[back.index()].side.opposite();
             let clipped = flood.clipper.portal(
-                site.lens,
+                placed.screen,
                 opening,
                 &flood.projected,
                 side,
@@ -127,7 +135,7 @@ impl Run<'_> {
             None => &mut flood.outside,
         };
         flood.appended += 1;
-        flood.limit_reached |= !views.add(view, site.lens, &mut flood.vertices);
+        flood.limit_reached |= !views.add(view, placed.screen, &mut flood.vertices);
         Some(())
     }
 
@@ -161,7 +169,8 @@ impl Run<'_> {
     fn visit(&mut self, from: SlotId, portal: u32) -> Option<Visit> {
         let (cell, states) = (self.flood.slots[from].cell, self.flood.slots[from].states);
         let State::Open(_) = self.flood.states[(states.start + portal) as usize] else { return None };
-        let link = self.site.portals.link[(self.site.cells.portals[cell.index()].start + portal) as usize];
+        let link =
+            self.placed.portals.link[(self.placed.cells.portals[cell.index()].start + portal) as usize];
         let Target::Cell(neighbour) = link.to else { return None };
         let slot = self.flood.slots.existing(self.door, neighbour).filter(|_| neighbour != cell)?;
         let reached = &self.flood.slots[slot];
@@ -203,7 +212,7 @@ impl Run<'_> {
 
     fn state_of(&mut self, slot: SlotId, portal: Option<PortalIndex>) -> Option<&mut State> {
         let slot = &self.flood.slots[slot];
-        let number = portal?.0 - self.site.cells.portals[slot.cell.index()].start;
+        let number = portal?.0 - self.placed.cells.portals[slot.cell.index()].start;
         self.flood.states[slot.states.range()].get_mut(number as usize)
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use crate::Span;
 use crate::geometry::edges;
-use crate::view::Lens;
+use crate::view::ScreenProjection;
 
 /// The most views that a cell or the landscape takes. The next is the whole viewport, and stands for them all.
 pub const MAX_VIEWS: usize = 128;
@@ -28,10 +28,10 @@ impl Views {
 
     /// Gives whether the view was within the limit.
     #[inline]
-    pub fn add(&mut self, view: Span, lens: &Lens, vertices: &mut Vec<Vec2>) -> bool {
+    pub fn add(&mut self, view: Span, screen: &ScreenProjection, vertices: &mut Vec<Vec2>) -> bool {
         match self.len() {
             ..MAX_VIEWS => self.0.push(view),
-            MAX_VIEWS => self.0.push(Span::append(vertices, lens.full_view())),
+            MAX_VIEWS => self.0.push(Span::append(vertices, screen.full_view())),
             _ => {}
         }
         self.len() <= MAX_VIEWS

@@ -6,7 +6,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 use glam::{Affine3A, Mat3A, Vec2, Vec3A};
 
-use crate::{MeshId, PartId, Span};
+use crate::{MeshId, PartId, Span, Zone};
 
 /// The depth that a punch writes, where 0 is the near plane and 1 the far plane.
 pub const PUNCH_DEPTH: f32 = f32::from_bits(0x3F7F_FFEF);
@@ -153,6 +153,9 @@ pub enum Op {
     Seal(Range<u32>),
     /// Set all depth to the far plane's. Colour is kept.
     ClearDepth,
+    /// Up to the next of these, keep only the pixels of a draw whose ray is in one of the two [zones](crate::Zones)
+    /// where it meets the surface. With `None`, as at the start of a frame, keep them all.
+    CutToZones(Option<[Zone; 2]>),
 }
 
 /// An [`Op`] packed into 16 bytes of plain data.
@@ -163,7 +166,7 @@ pub struct Command {
     /// A [`DrawState`] or a [`Stage`].
     state: u8,
     subset: u16,
-    /// A mesh, a part and a pose; or where a panel's vertices start and end.
+    /// A mesh, a part and a pose; or where a panel's vertices start and end; or two zones.
     ids: [u32; 3],
 }
 
@@ -173,6 +176,7 @@ const STAGE: u8 = 2;
 const PUNCH: u8 = 3;
 const SEAL: u8 = 4;
 const CLEAR_DEPTH: u8 = 5;
+const CUT_TO_ZONES: u8 = 6;
 const NO_POSE: u32 = u32::MAX;
 
 impl Command {
@@ -193,6 +197,7 @@ impl Command {
             STAGE => Op::Stage(Stage::ALL[usize::from(self.state)]),
             PUNCH => Op::Punch(first..second),
             SEAL => Op::Seal(first..second),
+            CUT_TO_ZONES => Op::CutToZones((self.state != 0).then_some([first, second].map(Zone))),
             _ => Op::ClearDepth,
         }
     }
@@ -218,6 +223,10 @@ impl From<Op> for Command {
             Op::Stage(stage) => Self { kind: STAGE, state: stage as u8, ..Self::zeroed() },
             Op::Punch(vertices) => of_panel(PUNCH, vertices),
             Op::Seal(vertices) => of_panel(SEAL, vertices),
+            Op::CutToZones(zones) => {
+                let [Zone(first), Zone(second)] = zones.unwrap_or_default();
+                Self { kind: CUT_TO_ZONES, state: zones.is_some().into(), subset: 0, ids: [first, second, 0] }
+            }
             Op::ClearDepth => Self { kind: CLEAR_DEPTH, ..Self::zeroed() },
         }
     }

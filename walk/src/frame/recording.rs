@@ -2,14 +2,16 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Command, PanelVertex, Pose, TraceEvent, Viewpoint};
-use crate::{CellId, Tables};
+use super::{Command, PanelVertex, Pose, TraceEvent, Viewpoint, Zones};
+use crate::{CellId, Rules, Tables};
 
 /// The result of a walk: a pure function of the tables and the camera.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Recording {
     /// The camera.
     pub viewpoint: Viewpoint,
+    /// The rules that it was walked by.
+    pub rules: Rules,
     /// The cell that the frame started in. `None` if it is empty, off the map, or drew every cell in the frustum.
     pub root: Option<CellId>,
     /// Whether the eye was in no cell of a world without outdoors, so that every cell in the frustum was drawn.
@@ -22,6 +24,8 @@ pub struct Recording {
     pub poses: Vec<Pose>,
     /// The corners of the punches and seals, in order.
     pub panel_vertices: Vec<PanelVertex>,
+    /// What [`Op::CutToZones`](crate::Op::CutToZones) cuts by.
+    pub zones: Zones,
     /// By [`BlockSlot`](crate::BlockSlot): a bit for each landcell in view, all of them at reduced detail.
     pub visible_landcells: Vec<u64>,
     /// By [`Block::first_cell`](crate::tables::Block::first_cell) plus row: the cells on any drawn cell list.
@@ -44,6 +48,8 @@ impl Recording {
         (self.viewpoint, self.last_removal) = (viewpoint, tables.last_removal());
         (self.latest_block, self.latest_object) = (tables.blocks.revision, tables.objects.added);
         (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
+        self.rules = tables.settings.rules;
+        self.zones.clear();
         self.commands.clear();
         self.poses.clear();
         self.panel_vertices.clear();

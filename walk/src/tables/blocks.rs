@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec3, ivec2, vec3};
 
 use super::PartList;
-use super::horizons::Horizons;
+use super::draw_distance::DrawDistances;
 use super::rows::Rows;
 use crate::assets::{next_serial, put};
 use crate::block::Doorway;
@@ -42,7 +42,7 @@ pub struct Block {
     /// A bit for each landcell that has a building.
     pub(crate) built_on: u64,
     /// How far the parts that each landcell lists are drawn.
-    pub(crate) horizons: Horizons,
+    pub(crate) draw_distances: DrawDistances,
     /// How many parts its landcells list in all.
     pub outdoor_entries: usize,
     /// Tells it from every block before it, which have lesser ones.
@@ -235,7 +235,7 @@ impl Blocks {
             lists: vec![PartList::default(); 64 + cells.number.len()],
             busy_landcells: built_on,
             built_on,
-            horizons: Horizons::EMPTY,
+            draw_distances: DrawDistances::EMPTY,
             outdoor_entries: 0,
             serial: self.revision,
             has_outdoors: built.has_outdoors(),

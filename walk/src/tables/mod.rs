@@ -1,23 +1,23 @@
 //! The world as the walk reads it: columns by dense index, changed only between frames.
 
 mod blocks;
+mod draw_distance;
 mod feed;
-mod horizons;
 mod lists;
 mod objects;
+mod overlap;
 mod parts;
 mod publish;
 mod rows;
-mod shadows;
 mod sky;
 
 pub use blocks::{Block, Blocks, ListId};
+pub(crate) use draw_distance::SHARED_BEYOND;
 pub use feed::{Change, Feed};
-pub(crate) use horizons::SHARED_BEYOND;
 pub use lists::{LANES, PartList, SphereLanes};
 pub use objects::{Identity, Object, Objects, Role};
 pub(crate) use parts::BOUND_SLACK;
-pub use parts::{PartFlags, Parts, Placement, Ranging};
+pub use parts::{PartFlags, PartLod, Parts, Placement};
 pub use sky::{SkyAnchor, SkyObject, SkyRow};
 
 use glam::Vec3;
@@ -110,7 +110,7 @@ impl Tables {
             let placement = self.parts.placement[draw.part.index()];
             return placement.pose(
                 placement.transform.rotation,
-                self.parts.ranging[draw.part.index()].block.offset_from(frame.viewpoint.block),
+                self.parts.lod[draw.part.index()].block.offset_from(frame.viewpoint.block),
             );
         };
         frame.poses[pose as usize]

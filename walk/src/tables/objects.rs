@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::shadows::{Shadows, find_shadows};
+use super::overlap::{Overlap, find_overlap};
 use super::{ListId, PartFlags, Placement, Tables};
 use crate::assets::put;
 use crate::{BlockId, CellId, Location, Model, ObjectIndex, PartId, Shape, Span, Sphere, Transform};
@@ -44,7 +44,7 @@ pub struct Object {
     pub passable: bool,
     /// Its shape, with any spheres in the space of its block.
     pub(super) shape: Shape,
-    pub(super) shadows: Shadows,
+    pub(super) overlap: Overlap,
     /// The object whose cells it uses in place of its own.
     leader: Option<ObjectIndex>,
     followers: SmallVec<[ObjectIndex; 2]>,
@@ -53,7 +53,7 @@ pub struct Object {
 impl Object {
     /// The lists that hold its parts, in the order in which they were found.
     pub fn lists(&self) -> &[ListId] {
-        &self.shadows.lists
+        &self.overlap.lists
     }
 }
 
@@ -116,11 +116,9 @@ impl Tables {
             Role::Player => PartFlags::MOVING | PartFlags::PLAYER,
             Role::Emitter => PartFlags::MOVING | PartFlags::PARTICLE,
         };
-        self.parts.ranging[self.objects[object].parts.range()]
-            .iter_mut()
-            .for_each(|ranging| ranging.flags = flags);
+        self.parts.lod[self.objects[object].parts.range()].iter_mut().for_each(|lod| lod.flags = flags);
         // The player has no horizon.
-        self.set_shadows(object, self.objects[object].shadows.clone());
+        self.set_overlap(object, self.objects[object].overlap.clone());
     }
 
     /// Changes whether cameras and moving spheres pass through an object.
@@ -168,7 +166,7 @@ impl Tables {
     }
 
     /// An object's shadow cells: those that list its parts.
-    pub fn shadow_cells(&self, object: ObjectIndex) -> impl Iterator<Item = CellId> {
+    pub fn cells_of(&self, object: ObjectIndex) -> impl Iterator<Item = CellId> {
         self.objects[object]
             .lists()
             .iter()
@@ -178,7 +176,7 @@ impl Tables {
     pub(super) fn add_object(&mut self, model: &Model, identity: Identity, parts: Span) -> ObjectIndex {
         let index = self.objects.free.pop().unwrap_or(ObjectIndex(self.objects.rows.len() as u32));
         for (row, part) in parts.rows().map(PartId).zip(&model.parts) {
-            self.parts.dress(row, &part.mesh, PartFlags::default(), &mut self.assets);
+            self.parts.set_mesh(row, &part.mesh, PartFlags::default(), &mut self.assets);
             self.parts.object[row.index()] = Some(index);
         }
         self.objects.added += 1;
@@ -189,7 +187,7 @@ impl Tables {
             parts,
             passable: model.passable,
             shape: Shape::HomeCell,
-            shadows: Shadows::default(),
+            overlap: Overlap::default(),
             leader: None,
             followers: SmallVec::new(),
         };
@@ -222,7 +220,7 @@ impl Tables {
     }
 
     pub(super) fn remove_object(&mut self, object: ObjectIndex) {
-        self.set_shadows(object, Shadows::default());
+        self.set_overlap(object, Overlap::default());
         self.objects.rows[object.index()] = None;
         self.objects.free.push(object);
     }
@@ -231,11 +229,11 @@ impl Tables {
     // CPhysicsObj::add_shadows_to_cells
     pub(super) fn relink(&mut self, object: ObjectIndex) {
         let row = &self.objects[object];
-        let shadows = match row.leader {
-            Some(leader) => Shadows { lists: self.objects[leader].shadows.lists.clone(), watched: None },
-            None => find_shadows(self, row),
+        let overlap = match row.leader {
+            Some(leader) => Overlap { lists: self.objects[leader].overlap.lists.clone(), watched: None },
+            None => find_overlap(self, row),
         };
-        self.set_shadows(object, shadows);
+        self.set_overlap(object, overlap);
         for follower in 0..self.objects[object].followers.len() {
             self.relink(self.objects[object].followers[follower]);
         }
@@ -243,30 +241,33 @@ impl Tables {
 
     /// Forgets that an object is in the lists of a block that has gone.
     pub(super) fn forget_lists(&mut self, object: ObjectIndex, block: BlockId) {
-        self.objects.row_mut(object).shadows.lists.retain(|list| list.block != block);
+        self.objects.row_mut(object).overlap.lists.retain(|list| list.block != block);
     }
 
-    fn set_shadows(&mut self, object: ObjectIndex, new: Shadows) {
+    fn set_overlap(&mut self, object: ObjectIndex, new: Overlap) {
         let row = self.objects.row_mut(object);
-        let (old, identity, parts) = (std::mem::take(&mut row.shadows), row.identity, row.parts);
+        let (old, identity, parts) = (std::mem::take(&mut row.overlap), row.identity, row.parts);
         let first = PartId(parts.start);
         if !parts.is_empty() {
             for list in old.lists.iter().filter(|_| old.lists != new.lists) {
                 let block = self.blocks.get_mut(list.block).expect("lists of absent blocks are forgotten");
                 block.edit_list(list.row, |listed| listed.remove(&self.parts.rank, first, parts.len()));
                 if let landcell @ ..64 = list.row as usize {
-                    block
-                        .horizons
-                        .set(landcell, self.parts.horizon(block.lists[landcell].parts().iter().copied()));
+                    block.draw_distances.set(
+                        landcell,
+                        self.parts.draw_distance(block.lists[landcell].parts().iter().copied()),
+                    );
                 }
             }
             for list in &new.lists {
                 let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block));
-                let block = self.blocks.get_mut(list.block).expect("shadows are found in present blocks");
+                let block = self.blocks.get_mut(list.block).expect("overlap are found in present blocks");
                 block.edit_list(list.row, |listed| listed.put(&self.parts.rank, first, bounds.clone()));
                 if let (slot, landcell @ ..64) = (block.slot, list.row as usize) {
-                    let horizon = self.parts.horizon(parts.rows().map(PartId));
-                    block.horizons.set(landcell, block.horizons.get(landcell).farthest(horizon));
+                    let draw_distance = self.parts.draw_distance(parts.rows().map(PartId));
+                    block
+                        .draw_distances
+                        .set(landcell, block.draw_distances.get(landcell).farthest(draw_distance));
                     bounds.for_each(|bound| self.blocks.extend_reach(slot, bound));
                 }
             }
@@ -281,7 +282,7 @@ impl Tables {
             }
             self.objects.watchers.extend(watched(new.watched).map(|block| (block, object)));
         }
-        self.objects.row_mut(object).shadows = new;
+        self.objects.row_mut(object).overlap = new;
     }
 }
 

@@ -3,9 +3,9 @@
 use glam::{Quat, Vec3};
 
 use super::SphereLanes;
-use super::horizons::Horizon;
+use super::draw_distance::DrawDistance;
 use super::rows::Rows;
-use crate::assets::{Assets, Look};
+use crate::assets::{Assets, MeshRef};
 use crate::{BlockId, Mesh, ObjectIndex, PartId, Pose, Span, Sphere, Transform};
 
 /// Bounds are grown by this share of the coordinates that go into a cone test. That is well over what 32-bit
@@ -46,7 +46,7 @@ impl std::ops::BitOr for PartFlags {
 
 /// What a part's distance and level are taken from. Points are in the space of `block`.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Ranging {
+pub struct PartLod {
     /// Its object's origin.
     pub origin: Vec3,
     /// Its nearest mesh's sort centre, scaled and placed.
@@ -58,7 +58,7 @@ pub struct Ranging {
     /// What kind of part it is.
     pub flags: PartFlags,
     /// Its mesh and ladder. `None` in a free row, and for terrain or a shell that is absent.
-    pub look: Option<Look>,
+    pub mesh_ref: Option<MeshRef>,
 }
 
 /// Where a part is in its block, and how it shows.
@@ -93,7 +93,7 @@ impl Placement {
 pub struct Parts {
     rows: Rows,
     /// Read for every part that may be in view.
-    pub ranging: Vec<Ranging>,
+    pub lod: Vec<PartLod>,
     /// Read for parts at the edge of a view, and those that need a pose.
     pub placement: Vec<Placement>,
     /// Its object. Terrain, shells and sky parts have none.
@@ -104,25 +104,25 @@ pub struct Parts {
     /// A sphere in its mesh's space that holds it at every level and heading.
     reach: Vec<Sphere>,
     /// At scale 1.
-    horizon: Vec<Horizon>,
+    draw_distance: Vec<DrawDistance>,
 }
 
 impl Parts {
     /// Every [`PartId`] is below this.
     pub fn row_count(&self) -> usize {
-        self.ranging.len()
+        self.lod.len()
     }
 
     /// Takes `count` consecutive rows, ranked from `first_rank` up.
     pub(super) fn take(&mut self, count: usize, first_rank: u64) -> Span {
         let rows = self.rows.take(count);
         let len = self.rows.len();
-        self.ranging.resize(len, Ranging::default());
+        self.lod.resize(len, PartLod::default());
         self.placement.resize(len, Placement::rigid(Transform::IDENTITY));
         self.object.resize(len, None);
         self.rank.resize(len, 0);
         self.reach.resize(len, Sphere::default());
-        self.horizon.resize(len, Horizon::ENDLESS);
+        self.draw_distance.resize(len, DrawDistance::ENDLESS);
         self.rank[rows.range()].iter_mut().zip(first_rank..).for_each(|(rank, next)| *rank = next);
         rows
     }
@@ -130,27 +130,30 @@ impl Parts {
     /// Gives rows back, and releases their meshes.
     pub(super) fn give_back(&mut self, rows: Span, assets: &mut Assets) {
         for row in rows.range() {
-            std::mem::take(&mut self.ranging[row]).look.into_iter().for_each(|look| assets.release(look));
+            std::mem::take(&mut self.lod[row])
+                .mesh_ref
+                .into_iter()
+                .for_each(|mesh_ref| assets.release(mesh_ref));
             self.object[row] = None;
         }
         self.rows.give_back(rows);
     }
 
     /// Gives a fresh row its mesh, which it retains.
-    pub(super) fn dress(&mut self, part: PartId, mesh: &Mesh, flags: PartFlags, assets: &mut Assets) {
-        let ranging = &mut self.ranging[part.index()];
-        (ranging.look, ranging.flags) = (Some(assets.retain(mesh)), flags);
+    pub(super) fn set_mesh(&mut self, part: PartId, mesh: &Mesh, flags: PartFlags, assets: &mut Assets) {
+        let lod = &mut self.lod[part.index()];
+        (lod.mesh_ref, lod.flags) = (Some(assets.retain(mesh)), flags);
         self.reach[part.index()] = mesh.reach();
-        self.horizon[part.index()] = Horizon::of_ladder(mesh.levels());
+        self.draw_distance[part.index()] = DrawDistance::of_ladder(mesh.levels());
     }
 
     /// The farthest that any of these parts draws.
-    pub(super) fn horizon(&self, parts: impl Iterator<Item = PartId>) -> Horizon {
-        let of_part = |part: PartId| match self.ranging[part.index()] {
-            Ranging { flags, .. } if flags.has(PartFlags::PLAYER) => Horizon::ENDLESS,
-            Ranging { scale_z, .. } => self.horizon[part.index()].scaled(scale_z),
+    pub(super) fn draw_distance(&self, parts: impl Iterator<Item = PartId>) -> DrawDistance {
+        let of_part = |part: PartId| match self.lod[part.index()] {
+            PartLod { flags, .. } if flags.has(PartFlags::PLAYER) => DrawDistance::ENDLESS,
+            PartLod { scale_z, .. } => self.draw_distance[part.index()].scaled(scale_z),
         };
-        parts.map(of_part).fold(Horizon::default(), Horizon::farthest)
+        parts.map(of_part).fold(DrawDistance::default(), DrawDistance::farthest)
     }
 
     /// Puts a part somewhere in `block`, where its object's origin is `origin`.
@@ -162,11 +165,13 @@ impl Parts {
         placement: Placement,
         assets: &Assets,
     ) {
-        let ranging = &mut self.ranging[part.index()];
-        let sort_center =
-            ranging.look.and_then(|look| assets.mesh(look.mesh)).map_or(Vec3::ZERO, Mesh::sort_center);
+        let lod = &mut self.lod[part.index()];
+        let sort_center = lod
+            .mesh_ref
+            .and_then(|mesh_ref| assets.mesh(mesh_ref.mesh))
+            .map_or(Vec3::ZERO, Mesh::sort_center);
         let sort_center = placement.transform.apply(sort_center * placement.scale);
-        *ranging = Ranging { origin, sort_center, scale_z: placement.scale.z, block, ..*ranging };
+        *lod = PartLod { origin, sort_center, scale_z: placement.scale.z, block, ..*lod };
         self.placement[part.index()] = placement;
     }
 
@@ -177,7 +182,7 @@ impl Parts {
             return SphereLanes::NOWHERE;
         }
         let Sphere { center, radius } = self.reach[part.index()].placed(transform, scale);
-        let offset = self.ranging[part.index()].block.offset_from(block);
+        let offset = self.lod[part.index()].block.offset_from(block);
         let magnitude = (center.abs() + transform.position.abs() + offset.abs()).element_sum() + radius;
         Sphere { center: center + offset, radius: radius + magnitude * BOUND_SLACK }
     }

@@ -36,7 +36,7 @@ impl Tables {
             self.place_fixture(part, id, mesh, transform, flags);
         }
         let objects = self.place_statics(&built, parts.start + fixtures as u32);
-        shared.into_iter().for_each(|look| self.assets.release(look));
+        shared.into_iter().for_each(|mesh_ref| self.assets.release(mesh_ref));
 
         let mut stale = objects.clone();
         stale.extend(self.objects.watching(id));
@@ -74,7 +74,7 @@ impl Tables {
         flags: PartFlags,
     ) {
         if let Some(mesh) = mesh {
-            self.parts.dress(part, mesh, flags, &mut self.assets);
+            self.parts.set_mesh(part, mesh, flags, &mut self.assets);
         }
         self.parts.place(part, block, transform.position, Placement::rigid(transform), &self.assets);
     }

@@ -100,7 +100,7 @@ impl Tables {
         for (row, part) in parts.rows().map(PartId).zip(&desc.model.parts) {
             let placement =
                 Placement { scale: part.scale, ..Placement::rigid(desc.transform * part.transform) };
-            self.parts.dress(row, &part.mesh, PartFlags::MOVING, &mut self.assets);
+            self.parts.set_mesh(row, &part.mesh, PartFlags::MOVING, &mut self.assets);
             self.parts.place(row, BlockId::default(), desc.transform.position, placement, &self.assets);
         }
         SkyRow { desc, parts }

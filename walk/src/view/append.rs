@@ -2,7 +2,7 @@
 
 use glam::Vec2;
 
-use super::lens::ScreenPoint;
+use super::projection::ScreenPoint;
 use crate::Span;
 
 /// A longer polygon keeps its first vertices.

@@ -2,8 +2,8 @@
 
 use glam::{Mat4, Vec2, Vec2Swizzles, Vec3, Vec3A, Vec3Swizzles, Vec4};
 
-use super::Lens;
-use super::lens::ScreenPoint;
+use super::ScreenProjection;
+use super::projection::ScreenPoint;
 use crate::block::Portals;
 use crate::geometry::EPSILON;
 use crate::{PanelVertex, PortalIndex, Side, Span, Transform};
@@ -13,19 +13,19 @@ const CUT_ROUNDING: f32 = 256.0 * f32::EPSILON;
 
 /// A portal as the eye sees it. It is worked out once, however many views it is clipped to.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Opening {
+pub(crate) enum ProjectedPortal {
     /// Its polygon, in stored order, in these rows of a table of screen points.
     Projected(Span),
     /// The eye stands in it, and this is its normal in the frame's space.
     StoodIn(Vec3),
 }
 
-impl Opening {
+impl ProjectedPortal {
     /// Projects a portal into `points`. Its owner sits at `owner` in the block at `offset`, and has the eye
     /// at `local_eye`.
     #[inline(always)]
     pub fn new(
-        lens: &Lens,
+        screen: &ScreenProjection,
         portals: &Portals,
         portal: PortalIndex,
         owner: &Transform,
@@ -38,7 +38,7 @@ impl Opening {
         }
         Self::Projected(Span::append(
             points,
-            portals.placed_polygon(portal).iter().map(|&point| lens.project(point, offset)),
+            portals.placed_polygon(portal).iter().map(|&point| screen.project(point, offset)),
         ))
     }
 }
@@ -92,16 +92,18 @@ impl Clipper {
     #[inline]
     pub fn portal(
         &mut self,
-        lens: &Lens,
-        opening: Opening,
+        screen: &ScreenProjection,
+        opening: ProjectedPortal,
         projected: &[ScreenPoint],
         side: Side,
         view: &[Vec2],
     ) -> &[ScreenPoint] {
         match opening {
-            Opening::Projected(rows) => self.polygon(&projected[rows.range()], side == Side::Back, view),
-            Opening::StoodIn(normal) => {
-                self.rays_through(lens, if side == Side::Front { -normal } else { normal }, view)
+            ProjectedPortal::Projected(rows) => {
+                self.polygon(&projected[rows.range()], side == Side::Back, view)
+            }
+            ProjectedPortal::StoodIn(normal) => {
+                self.rays_through(screen, if side == Side::Front { -normal } else { normal }, view)
             }
         }
     }
@@ -110,18 +112,19 @@ impl Clipper {
     // D3DPolyRender::DrawPortalPolyInternal
     pub fn panel(
         &mut self,
-        lens: &Lens,
-        opening: Opening,
+        screen: &ScreenProjection,
+        opening: ProjectedPortal,
         projected: &[ScreenPoint],
         side: Side,
         view: &[Vec2],
         corners: &mut Vec<PanelVertex>,
     ) -> Span {
-        let stood_in = matches!(opening, Opening::StoodIn(_));
-        let clipped = self.portal(lens, opening, projected, if stood_in { side } else { Side::Front }, view);
+        let stood_in = matches!(opening, ProjectedPortal::StoodIn(_));
+        let clipped =
+            self.portal(screen, opening, projected, if stood_in { side } else { Side::Front }, view);
         let corner = |point: &ScreenPoint| PanelVertex {
             pixel: point.truncate() / point.z,
-            nearness: 1.0 / if stood_in { lens.near } else { point.z },
+            nearness: 1.0 / if stood_in { screen.near } else { point.z },
         };
         Span::append(corners, clipped.iter().map(corner))
     }
@@ -164,9 +167,13 @@ impl Clipper {
 
     /// The part of `view` whose rays run with `direction`.
     #[cold]
-    fn rays_through(&mut self, lens: &Lens, direction: Vec3, view: &[Vec2]) -> &[ScreenPoint] {
+    fn rays_through(&mut self, screen: &ScreenProjection, direction: Vec3, view: &[Vec2]) -> &[ScreenPoint] {
         self.start(view.iter().map(|pixel| Vec3A::new(pixel.x, pixel.y, 1.0)), false);
-        if self.pass(|point| direction.dot(lens.ray(point.truncate()).into())) { self.finish(1) } else { &[] }
+        if self.pass(|point| direction.dot(screen.ray(point.truncate()).into())) {
+            self.finish(1)
+        } else {
+            &[]
+        }
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec3A};
 
-use super::Lens;
+use super::ScreenProjection;
 use crate::geometry::EPSILON;
 use crate::{Aabb, Plane, Span, Sphere};
 
@@ -16,19 +16,19 @@ pub struct Cones {
 impl Cones {
     /// Replaces the list.
     // Render::copy_view
-    pub fn set<'a>(&mut self, lens: &Lens, views: impl Iterator<Item = &'a [Vec2]>) {
+    pub fn set<'a>(&mut self, screen: &ScreenProjection, views: impl Iterator<Item = &'a [Vec2]>) {
         self.planes.clear();
         self.views.clear();
         for view in views {
             let start = self.planes.len();
-            self.planes.push(lens.near_plane());
-            let first = lens.ray(view[0]);
+            self.planes.push(screen.near_plane());
+            let first = screen.ray(view[0]);
             let mut ray = first;
-            for next in view[1..].iter().map(|&pixel| lens.ray(pixel)).chain([first]) {
+            for next in view[1..].iter().map(|&pixel| screen.ray(pixel)).chain([first]) {
                 let across = next.cross(ray);
                 let is_short = across.abs().cmplt(Vec3A::splat(EPSILON)).all();
                 let normal = Vec3::from(if is_short { across } else { across * across.length().recip() });
-                self.planes.push(Plane { normal, d: -normal.dot(lens.eye) });
+                self.planes.push(Plane { normal, d: -normal.dot(screen.eye) });
                 ray = next;
             }
             self.views.push(Span::new(start, self.planes.len()));

@@ -3,12 +3,12 @@
 mod append;
 mod clip;
 mod cones;
-mod lens;
+mod projection;
 #[cfg(test)]
 mod tests;
 mod through;
 
 pub(crate) use append::append_view;
-pub(crate) use clip::{Clipper, Opening};
+pub(crate) use clip::{Clipper, ProjectedPortal};
 pub use cones::Cones;
-pub use lens::Lens;
+pub use projection::ScreenProjection;

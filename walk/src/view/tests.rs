@@ -3,25 +3,25 @@
 use glam::{Vec2, Vec3, Vec3A, vec2, vec3};
 
 use super::*;
-use crate::cull::{Kernels, Verdict};
+use crate::cull::{Kernels, SphereMasks};
 use crate::tables::SphereLanes;
 use crate::{BlockId, Camera, Location, Side, Span, Sphere, Viewpoint};
 
 const DOOR: [Vec3; 4] =
     [vec3(-1.0, 4.0, -1.0), vec3(1.0, 4.0, -1.0), vec3(1.0, 4.0, 1.0), vec3(-1.0, 4.0, 1.0)];
 
-fn lens_at(eye: Vec3, forward: Vec3) -> Lens {
+fn screen_at(eye: Vec3, forward: Vec3) -> ScreenProjection {
     let mut camera = Camera::new(Location::in_block(BlockId::new(1, 1), eye), forward, [640, 480]);
     camera.fov_y = 90_f32.to_radians();
-    Lens::new(Viewpoint::new(&camera).unwrap())
+    ScreenProjection::new(Viewpoint::new(&camera).unwrap())
 }
 
-fn lens() -> Lens {
-    lens_at(Vec3::ZERO, Vec3::Y)
+fn screen() -> ScreenProjection {
+    screen_at(Vec3::ZERO, Vec3::Y)
 }
 
 fn project(polygon: &[Vec3]) -> Vec<Vec3A> {
-    polygon.iter().map(|&point| lens().project(point, Vec3::ZERO)).collect()
+    polygon.iter().map(|&point| screen().project(point, Vec3::ZERO)).collect()
 }
 
 fn appended(points: &[Vec3A]) -> Vec<Vec2> {
@@ -50,21 +50,21 @@ fn assert_pixels(got: &[Vec2], expected: &[Vec2]) {
 
 fn door_cones() -> Cones {
     let mut cones = Cones::default();
-    cones.set(&lens(), [&clipped(&DOOR, &lens().full_view())[..]].into_iter());
+    cones.set(&screen(), [&clipped(&DOOR, &screen().full_view())[..]].into_iter());
     cones
 }
 
 #[test]
 fn a_point_projects() {
     assert!(project(&[vec3(1.0, 4.0, 0.5)])[0].abs_diff_eq(Vec3A::new(1520.0, 840.0, 4.0), 0.001));
-    let [a, b] = lens().depth_terms(false);
+    let [a, b] = screen().depth_terms(false);
     assert!((a * 4.0 + b - 3.9001).abs() < 1e-4);
 }
 
 #[test]
 fn a_door_in_the_full_view_keeps_its_order_and_gets_inward_planes() {
     assert_pixels(
-        &clipped(&DOOR, &lens().full_view()),
+        &clipped(&DOOR, &screen().full_view()),
         &pixels([(260, 300), (380, 300), (380, 180), (260, 180)]),
     );
     let expected = [
@@ -91,7 +91,7 @@ fn a_door_is_clipped_to_a_triangle() {
 fn a_polygon_that_passes_the_eye_takes_the_eye_pass() {
     let wall = [vec3(1.0, 4.0, -0.5), vec3(1.0, -2.0, -0.5), vec3(1.0, -2.0, 0.5), vec3(1.0, 4.0, 0.5)];
     assert_pixels(
-        &clipped(&wall, &lens().full_view()),
+        &clipped(&wall, &screen().full_view()),
         &pixels([(380, 270), (640, 400), (640, 80), (380, 210)]),
     );
 }
@@ -134,22 +134,22 @@ fn spheres_are_entirely_in_partly_in_or_outside() {
     let mut lanes = SphereLanes::EMPTY;
     spheres.into_iter().enumerate().for_each(|(lane, sphere)| lanes.set(lane, sphere));
     for kernels in [Kernels::new(true), Kernels::new(false)] {
-        let mut verdict = [Verdict::default()];
-        kernels.spheres(&[lanes], Vec3::ZERO, 0.0, &door_cones(), &mut verdict);
-        assert_eq!(verdict, [Verdict { touching: 0b0011, inside: 0b0001 }]);
+        let mut mask = [SphereMasks::default()];
+        kernels.spheres(&[lanes], Vec3::ZERO, 0.0, &door_cones(), &mut mask);
+        assert_eq!(mask, [SphereMasks { touching: 0b0011, inside: 0b0001 }]);
     }
 }
 
 #[test]
 fn standing_in_a_door_shows_the_rays_that_go_through_it() {
     let view_along = |forward| {
-        let lens = lens_at(vec3(0.0, 4.0, 0.0), forward);
+        let screen = screen_at(vec3(0.0, 4.0, 0.0), forward);
         appended(Clipper::default().portal(
-            &lens,
-            Opening::StoodIn(-Vec3::Y),
+            &screen,
+            ProjectedPortal::StoodIn(-Vec3::Y),
             &[],
             Side::Front,
-            &lens.full_view(),
+            &screen.full_view(),
         ))
     };
     let up_to = |right| pixels([(0, 480), (right, 480), (right, 0), (0, 0)]);
@@ -164,8 +164,8 @@ fn a_panel_is_clipped_to_its_view() {
     let view = pixels([(320, 480), (640, 480), (640, 0), (320, 0)]);
     let mut corners = Vec::new();
     Clipper::default().panel(
-        &lens(),
-        Opening::Projected(Span::new(0, 4)),
+        &screen(),
+        ProjectedPortal::Projected(Span::new(0, 4)),
         &project(&DOOR),
         Side::Front,
         &view,
@@ -173,6 +173,6 @@ fn a_panel_is_clipped_to_its_view() {
     );
     let outline: Vec<_> = corners.iter().map(|corner| corner.pixel).collect();
     assert_pixels(&outline, &pixels([(320, 300), (380, 300), (380, 180), (320, 180)]));
-    let [a, b] = lens().depth_terms(false);
+    let [a, b] = screen().depth_terms(false);
     assert!(corners.iter().all(|corner| (a + b * corner.nearness - 0.97502).abs() < 1e-5));
 }

@@ -2,12 +2,12 @@
 
 use glam::Vec2;
 
-use super::{Clipper, Lens, append_view};
-use crate::flood::Site;
+use super::{Clipper, ScreenProjection, append_view};
+use crate::flood::PlacedBlock;
 use crate::tables::Block;
 use crate::{PortalIndex, Side, Transform};
 
-impl Lens {
+impl ScreenProjection {
     /// The view that is left of `view` through a portal, from `side`. Its cell or building is at `owner`.
     pub fn view_through(
         &self,
@@ -18,7 +18,7 @@ impl Lens {
         view: &[Vec2],
     ) -> Option<Vec<Vec2>> {
         let (mut projected, mut narrowed) = (Vec::new(), Vec::new());
-        let opening = Site::new(self, block).opening(portal, owner, &mut projected);
+        let opening = PlacedBlock::new(self, block).opening(portal, owner, &mut projected);
         append_view(Clipper::default().portal(self, opening, &projected, side, view), &mut narrowed)?;
         Some(narrowed)
     }

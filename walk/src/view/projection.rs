@@ -11,7 +11,7 @@ pub(crate) type ScreenPoint = Vec3A;
 
 /// A viewpoint laid out for projecting. Each lane does the scalar arithmetic of the rules, in their order.
 #[derive(Clone, Copy)]
-pub struct Lens {
+pub struct ScreenProjection {
     viewpoint: Viewpoint,
     /// Its rows are right, up and forward.
     axes: Mat3A,
@@ -19,7 +19,7 @@ pub struct Lens {
     half_size: Vec3A,
 }
 
-impl Lens {
+impl ScreenProjection {
     /// The lens of a viewpoint.
     pub fn new(viewpoint: Viewpoint) -> Self {
         let Viewpoint { right, up, forward, sx, sy, width, height, .. } = viewpoint;
@@ -58,7 +58,7 @@ impl Lens {
     }
 }
 
-impl Deref for Lens {
+impl Deref for ScreenProjection {
     type Target = Viewpoint;
 
     #[inline]

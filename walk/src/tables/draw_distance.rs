@@ -12,9 +12,9 @@ pub(crate) const SHARED_BEYOND: f32 = 50.0;
 /// The farthest that some parts draw, whatever the settings: the greatest `min`, `ideal` and `max` of their levels
 /// that have a mesh, each times its part's scale, and the greatest scale.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Horizon(Vec4);
+pub(super) struct DrawDistance(Vec4);
 
-impl Horizon {
+impl DrawDistance {
     /// Of what draws at any distance.
     pub const ENDLESS: Self = Self(Vec4::INFINITY);
 
@@ -42,17 +42,20 @@ impl Horizon {
 
 /// The horizon of each landcell of a block, a component at a time.
 #[derive(Clone)]
-pub(crate) struct Horizons([[f32; 64]; 4]);
+pub(crate) struct DrawDistances([[f32; 64]; 4]);
 
-impl Horizons {
+impl DrawDistances {
     pub(super) const EMPTY: Self = Self([[0.0; 64]; 4]);
 
-    pub(super) fn get(&self, landcell: usize) -> Horizon {
-        Horizon(Vec4::from_array(self.0.each_ref().map(|component| component[landcell])))
+    pub(super) fn get(&self, landcell: usize) -> DrawDistance {
+        DrawDistance(Vec4::from_array(self.0.each_ref().map(|component| component[landcell])))
     }
 
-    pub(super) fn set(&mut self, landcell: usize, Horizon(horizon): Horizon) {
-        self.0.iter_mut().zip(horizon.to_array()).for_each(|(component, value)| component[landcell] = value);
+    pub(super) fn set(&mut self, landcell: usize, DrawDistance(draw_distance): DrawDistance) {
+        self.0
+            .iter_mut()
+            .zip(draw_distance.to_array())
+            .for_each(|(component, value)| component[landcell] = value);
     }
 
     /// A bit for each landcell whose parts surely draw nothing. `corner` is the block's, from the eye.
@@ -72,8 +75,11 @@ impl Horizons {
         };
         let (eastings, northings, [min, ideal, max, scale]) = (centers(corner.x), centers(corner.y), &self.0);
         let is_passed: [u8; 64] = std::array::from_fn(|at| {
-            let horizon = min[at] * of_min + ideal[at] * of_ideal + max[at] * of_max + scale[at] * of_scale;
-            u8::from(eastings[at / 8] + northings[at % 8] > (horizon.max(SHARED_BEYOND) + slack).powi(2))
+            let draw_distance =
+                min[at] * of_min + ideal[at] * of_ideal + max[at] * of_max + scale[at] * of_scale;
+            u8::from(
+                eastings[at / 8] + northings[at % 8] > (draw_distance.max(SHARED_BEYOND) + slack).powi(2),
+            )
         });
         // The product gathers the low bits of eight bytes in its top byte.
         let bits =

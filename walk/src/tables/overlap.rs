@@ -13,7 +13,7 @@ use crate::{
 
 /// What a search found.
 #[derive(Clone, Default)]
-pub(super) struct Shadows {
+pub(super) struct Overlap {
     pub lists: SmallVec<[ListId; 4]>,
     /// The corners of a rectangle of the map that holds every block whose presence mattered.
     pub watched: Option<[IVec2; 2]>,
@@ -67,15 +67,15 @@ struct Search<'a> {
     /// The block whose space the body is in.
     block: BlockId,
     body: Body<'a>,
-    found: Shadows,
+    found: Overlap,
     has_been_outside: bool,
 }
 
 // CPhysicsObj::calc_cross_cells
-pub(super) fn find_shadows(tables: &Tables, object: &Object) -> Shadows {
-    let Some(home) = object.home else { return Shadows::default() };
+pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
+    let Some(home) = object.home else { return Overlap::default() };
     let block = home.block();
-    let found = Shadows { lists: SmallVec::new(), watched: Some([block.xy(); 2]) };
+    let found = Overlap { lists: SmallVec::new(), watched: Some([block.xy(); 2]) };
     if tables.blocks.get(block).is_none() {
         return found;
     }
@@ -110,14 +110,14 @@ pub(super) fn find_shadows(tables: &Tables, object: &Object) -> Shadows {
 }
 
 fn part_box(tables: &Tables, row: usize) -> Option<PartBox> {
-    let look = tables.parts.ranging[row].look?;
-    let (mesh, placement) = (tables.assets.mesh(look.mesh)?, tables.parts.placement[row]);
+    let mesh_ref = tables.parts.lod[row].mesh_ref?;
+    let (mesh, placement) = (tables.assets.mesh(mesh_ref.mesh)?, tables.parts.placement[row]);
     Some(PartBox {
         transform: placement.transform,
         scale: placement.scale,
         bounds: mesh.bounds(),
         sphere: mesh.sphere().placed(placement.transform, placement.scale),
-        is_billboard: look
+        is_billboard: mesh_ref
             .ladder
             .is_some_and(|ladder| tables.assets.levels[ladder.index()][0].billboard != Billboard::None),
     })
