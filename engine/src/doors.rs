@@ -18,33 +18,23 @@ impl Doors {
     pub fn restore(&self, tables: &mut Tables, id: BlockId) {
         let Some((settings, block)) = self.settings.get(&id).zip(tables.blocks.get_mut(id)) else { return };
         for &(portal, open) in settings {
-            if let Some(row) = portal.row_in(&block.built) {
+            if let Some(row) = row_of(portal, &block.built) {
                 block.built.portals.set_closed(row, !open);
             }
         }
     }
 }
 
-impl PortalId {
-    /// The block that holds it.
-    pub fn block(self) -> BlockId {
-        match self {
-            Self::Cell { cell, .. } => cell.block(),
-            Self::Building { block, .. } => block,
+fn row_of(portal: PortalId, block: &BuiltBlock) -> Option<PortalIndex> {
+    let (rows, index) = match portal {
+        PortalId::Cell { cell, index } => {
+            (block.cells.portals[block.cells.index_of(cell.number())?.index()], index)
         }
-    }
-
-    fn row_in(self, block: &BuiltBlock) -> Option<PortalIndex> {
-        let (rows, index) = match self {
-            Self::Cell { cell, index } => {
-                (block.cells.portals[block.cells.index_of(cell.number())?.index()], index)
-            }
-            Self::Building { building, index, .. } => {
-                (block.buildings.get(building as usize)?.portals, index)
-            }
-        };
-        rows.rows().nth(index.into()).map(PortalIndex)
-    }
+        PortalId::Building { building, index, .. } => {
+            (block.buildings.get(building as usize)?.portals, index)
+        }
+    };
+    rows.rows().nth(index.into()).map(PortalIndex)
 }
 
 impl World {
@@ -63,7 +53,7 @@ impl World {
                     "does not exist; `World::portals` lists those of a block",
                 )
             };
-            let row = portal.row_in(&block.built).ok_or_else(missing)?;
+            let row = row_of(portal, &block.built).ok_or_else(missing)?;
             block.built.portals.set_closed(row, !open);
         }
         let settings = self.doors.settings.entry(portal.block()).or_default();
@@ -75,6 +65,6 @@ impl World {
     /// Whether a portal is open. `None` if it or its block is absent.
     pub fn is_portal_open(&self, portal: PortalId) -> Option<bool> {
         let block = &self.tables.blocks.get(portal.block())?.built;
-        Some(!block.portals.link[portal.row_in(block)?.index()].closed)
+        Some(!block.portals.link[row_of(portal, block)?.index()].closed)
     }
 }

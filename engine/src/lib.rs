@@ -63,8 +63,10 @@
 //!
 //! # Features
 //!
-//! `gpu` adds the renderer, and re-exports the wgpu that it uses. `dat` and `gltf` add the importers of those
-//! names. These three are on by default. `tracy` marks each stage and job for the Tracy profiler.
+//! `gpu` adds the renderer, and re-exports the wgpu that it uses. `files` adds world and poses files, and
+//! `dat` and `gltf` add the importers of those names, with `files`. These four are on by default. `tracy` marks each
+//! stage and job for the Tracy profiler.
+#![cfg_attr(not(feature = "files"), doc = "\n[`files`]: #features")]
 #![cfg_attr(not(feature = "gpu"), doc = "\n[`Renderer`]: #features")]
 
 mod assets;
@@ -73,15 +75,12 @@ mod chase;
 pub mod dat;
 mod doors;
 mod error;
+#[cfg(feature = "files")]
 pub mod files;
 mod frame;
 #[cfg(feature = "gltf")]
 pub mod gltf;
-mod ids;
 mod movers;
-mod names;
-#[cfg(any(feature = "dat", feature = "gltf"))]
-mod outline;
 mod query;
 #[cfg(feature = "gpu")]
 mod render;
@@ -96,6 +95,9 @@ pub use chase::*;
 pub use error::Error;
 pub use fixedbitset;
 pub use frame::{Counters, Frame};
+pub use framewalk_walk::handles::{AssetId, MoverId, ObjectId, PortalId, Subject};
+pub use framewalk_walk::names::Names;
+pub use framewalk_walk::y_up;
 pub use framewalk_walk::{
     Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, BuildingDesc, BuiltBlock,
     Camera, CellDesc, CellId, Change, Command, Destination, Draw, DrawState, Factors, Feed, Fog, ForkPolicy,
@@ -106,9 +108,7 @@ pub use framewalk_walk::{
     TraceEvent, Transform, Vertex, ViewOutline, Wrap, Zone, ZonePortal, Zones,
 };
 pub use glam;
-pub use ids::{AssetId, MoverId, ObjectId, PortalId, Subject};
 pub use movers::{EmitterDesc, Place};
-pub use names::Names;
 pub use query::*;
 #[cfg(feature = "gpu")]
 pub use render::*;

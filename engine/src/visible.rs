@@ -98,6 +98,7 @@ impl World {
                 self.tables.blocks.get(block)?.objects.get(index as usize).copied()
             }
             ObjectId::Mover(mover) => self.movers.object_of(mover),
+            _ => None,
         }
         .map(ObjectIndex::index)
     }

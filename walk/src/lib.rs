@@ -7,10 +7,12 @@ pub mod cull;
 mod flood;
 mod frame;
 pub mod geometry;
+pub mod handles;
 mod ids;
 pub mod invalid;
 pub mod light;
 mod location;
+pub mod names;
 mod plan;
 pub mod rays;
 mod root;
@@ -19,6 +21,7 @@ mod settings;
 pub mod tables;
 pub mod view;
 mod walker;
+pub mod y_up;
 
 pub use assets::{
     Billboard, Blend, HostMesh, Level, Material, MaterialDesc, Mesh, MeshDesc, MipLevel, Subset, SubsetDesc,
@@ -35,10 +38,12 @@ pub use frame::{
     Stage, TraceEvent, Viewpoint, Zone, ZonePortal, Zones,
 };
 pub use geometry::{Aabb, Plane, Side, Span, Sphere, Transform};
+pub use handles::{ObjectId, PortalId, Subject};
 pub use ids::*;
 pub use invalid::Invalid;
 pub use light::{Atmosphere, Fog, Lighting, PointLight};
 pub use location::Location;
+pub use names::Names;
 pub use root::ROOT_SLACK;
 pub use settings::{ForkPolicy, Rules, Settings};
 pub use tables::{Change, Feed, SkyAnchor, SkyObject, Tables};

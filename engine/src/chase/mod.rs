@@ -5,7 +5,6 @@ mod camera;
 mod pose;
 mod settings;
 mod viewer;
-pub mod y_up;
 
 pub use boom::{Adjustment, ChaseMode, Control};
 pub use camera::ChaseCamera;

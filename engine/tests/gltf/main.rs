@@ -52,7 +52,6 @@ impl Level {
                 let from = match portal.id {
                     PortalId::Cell { cell, .. } => names.cell(cell),
                     PortalId::Building { building, .. } => names.building(block, building),
-                    other => panic!("{other:?} has no owner"),
                 };
                 match portal.to {
                     Destination::Cell(number) => format!("{from} > {}", names.cell(block.cell(number))),

@@ -1,0 +1,120 @@
+//! From an accessor to its numbers: packed, interleaved or sparse, in any component type.
+
+use framewalk_walk::{Invalid, require};
+use glam::DVec4;
+use gltf::json::accessor::{ComponentType, sparse::Sparse};
+use gltf::json::{Accessor, Index, buffer};
+
+use super::document::{Document, known, look_up, size};
+
+/// The indices of the largest mesh.
+const MAX_ELEMENTS: usize = 3 << 24;
+/// The same without a buffer view, where no size of the file bounds them.
+const MAX_ZEROS: usize = 1 << 21;
+
+/// How one element is stored.
+#[derive(Clone, Copy)]
+struct Element {
+    component: ComponentType,
+    components: usize,
+    normalized: bool,
+}
+
+impl Element {
+    fn bytes(self) -> usize {
+        self.component.size() * self.components
+    }
+
+    /// A missing fourth component is 1.
+    fn decode(self, bytes: &[u8]) -> DVec4 {
+        let mut element = DVec4::W;
+        for (axis, bytes) in bytes.chunks_exact(self.component.size()).take(self.components).enumerate() {
+            let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            let (number, full): (f64, f64) = match self.component {
+                ComponentType::I8 => ((bits as i8).into(), i8::MAX.into()),
+                ComponentType::U8 => (bits.into(), u8::MAX.into()),
+                ComponentType::I16 => ((bits as i16).into(), i16::MAX.into()),
+                ComponentType::U16 => (bits.into(), u16::MAX.into()),
+                ComponentType::U32 => (bits.into(), u32::MAX.into()),
+                ComponentType::F32 => (f32::from_bits(bits).into(), 1.0),
+            };
+            element[axis] = if self.normalized { (number / full).max(-1.0) } else { number };
+        }
+        element
+    }
+}
+
+impl Document {
+    /// How many elements an accessor has.
+    pub fn count(&self, index: Index<Accessor>) -> Result<usize, Invalid> {
+        let accessor = look_up("accessor", &self.root.accessors, index.value())?;
+        let (count, item) = (size(accessor.count), format_args!("accessor {index}"));
+        let most = if accessor.buffer_view.is_some() { MAX_ELEMENTS } else { MAX_ZEROS };
+        require!(count <= most, item, "has {count} elements; split the mesh to at most {most}");
+        Ok(count)
+    }
+
+    /// Each element of an accessor that has one of the counts of `components`.
+    pub fn elements<T: Clone>(
+        &self,
+        index: Index<Accessor>,
+        components: &[usize],
+        convert: impl Fn(DVec4) -> T,
+    ) -> Result<Vec<T>, Invalid> {
+        let (count, accessor) = (self.count(index)?, &self.root.accessors[index.value()]);
+        let read = || {
+            let element = Element {
+                component: known("componentType", &accessor.component_type)?.0,
+                components: known("type", &accessor.type_)?.multiplicity(),
+                normalized: accessor.normalized,
+            };
+            let fits = components.contains(&element.components);
+            require!(fits, "type", "does not suit what it is used for; export the file again");
+            let offset = size(accessor.byte_offset.unwrap_or_default());
+            let mut elements = match accessor.buffer_view {
+                Some(view) => self.stored(view, offset, count, element)?.map(&convert).collect(),
+                None => vec![convert(element.decode(&[0; 16])); count],
+            };
+            if let Some(sparse) = &accessor.sparse {
+                for (place, value) in self.replacements(sparse, element)? {
+                    require!(
+                        place < count,
+                        "sparse",
+                        "replaces element {place} of {count}; export the file again"
+                    );
+                    elements[place] = convert(value);
+                }
+            }
+            Ok(elements)
+        };
+        read().map_err(|fault: Invalid| fault.within(format_args!("accessor {index}")))
+    }
+
+    fn replacements(
+        &self,
+        Sparse { count, indices, values, .. }: &Sparse,
+        element: Element,
+    ) -> Result<impl Iterator<Item = (usize, DVec4)>, Invalid> {
+        let component = known("sparse componentType", &indices.component_type)?.0;
+        let place = Element { component, components: 1, normalized: false };
+        let places = self.stored(indices.buffer_view, size(indices.byte_offset), size(*count), place)?;
+        let values = self.stored(values.buffer_view, size(values.byte_offset), size(*count), element)?;
+        Ok(places.map(|place| place.x as usize).zip(values))
+    }
+
+    fn stored(
+        &self,
+        view: Index<buffer::View>,
+        offset: usize,
+        count: usize,
+        element: Element,
+    ) -> Result<impl Iterator<Item = DVec4>, Invalid> {
+        let (bytes, stride) = self.view(view)?;
+        let stride = stride.unwrap_or(0).max(element.bytes());
+        let bytes = bytes.get(offset..).unwrap_or_default();
+        let room = bytes.len().checked_sub(element.bytes()).map_or(0, |rest| rest / stride + 1);
+        let item = format_args!("buffer view {view}");
+        require!(count <= room, item, "has room for {room} elements of {count}; export the file again");
+        Ok(bytes.chunks(stride).take(count).map(move |bytes| element.decode(bytes)))
+    }
+}

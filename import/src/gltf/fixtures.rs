@@ -1,0 +1,116 @@
+//! Cameras and lamps.
+
+use std::collections::HashSet;
+
+use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, PointLight, Viewpoint, require};
+use glam::{Vec3, Vec4};
+use gltf::json::extensions::scene::khr_lights_punctual::Type;
+
+use super::document::{Document, known, look_up};
+use super::level::{Fixture, MAX_EXTENT};
+use super::looks::srgb;
+use super::map::{Map, block_under, in_block};
+use crate::files::{NamedCamera, Warnings, fit_pose_name};
+
+/// The range of a lamp that gives none, in metres.
+const DEFAULT_RANGE: f32 = 10.0;
+/// The longer side of a camera's picture, in pixels.
+const PICTURE_SIDE: f32 = 1280.0;
+const MAX_CAMERAS: usize = 4096;
+
+impl Fixture<'_> {
+    fn named(&self, fault: Invalid) -> Invalid {
+        fault.within(format_args!("node {:?}", self.name))
+    }
+
+    fn position(&self) -> Result<Vec3, Invalid> {
+        let position = Vec3::from(self.affine.translation);
+        let is_near = position.abs().cmple(Vec3::splat(MAX_EXTENT)).all();
+        require!(is_near, "translation", "is {position}; keep it within {MAX_EXTENT} m of the origin");
+        Ok(position)
+    }
+
+    fn lamp(&self, document: &Document) -> Result<Option<PointLight>, Invalid> {
+        let Some(lamp) = self.node.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref())
+        else {
+            return Ok(None);
+        };
+        let listed = document.root.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref());
+        let light = look_up("light", listed.map_or(&[], |listed| &listed.lights), lamp.light.value())?;
+        if known("type", &light.type_)? == Type::Directional {
+            return Ok(None);
+        }
+        let color = Vec4::from(srgb(Vec3::from(light.color).extend(1.0)).map(f32::from)).truncate() / 255.0;
+        PointLight::new(self.position()?, color, light.range.unwrap_or(DEFAULT_RANGE)).checked().map(Some)
+    }
+
+    /// `None` for a camera without perspective.
+    fn camera(
+        &self,
+        document: &Document,
+        index: usize,
+        blocks: &[BuiltBlock],
+    ) -> Result<Option<Camera>, Invalid> {
+        let Some(lens) = &look_up("camera", &document.root.cameras, index)?.perspective else {
+            return Ok(None);
+        };
+        let aspect = lens.aspect_ratio.filter(|aspect| *aspect > 0.0).unwrap_or(16.0 / 9.0);
+        let size =
+            [aspect, aspect.recip()].map(|share| (PICTURE_SIDE * share.min(1.0)).round().max(1.0) as u32);
+        let mut camera =
+            Camera::new(locate(self.position()?, blocks), self.affine.transform_vector3(Vec3::Y), size);
+        (camera.up, camera.fov_y) = (self.affine.transform_vector3(Vec3::Z), lens.yfov);
+        Viewpoint::new(&camera).map(|_| Some(camera))
+    }
+}
+
+pub fn add_lamps(document: &Document, fixtures: &[Fixture<'_>], map: &mut Map) -> Result<(), Invalid> {
+    for fixture in fixtures {
+        if let Some(mut lamp) = fixture.lamp(document).map_err(|fault| fixture.named(fault))? {
+            let block = map.home(fixture.room, lamp.position);
+            lamp.position = in_block(lamp.position, block);
+            map.block(block).lights.push(lamp);
+        }
+    }
+    Ok(())
+}
+
+pub fn poses(
+    document: &Document,
+    fixtures: &[Fixture<'_>],
+    blocks: &[BuiltBlock],
+    warnings: &mut Warnings,
+) -> Result<Vec<NamedCamera>, Invalid> {
+    let cameras: Vec<_> =
+        fixtures.iter().filter_map(|fixture| Some((fixture, fixture.node.camera?.value()))).collect();
+    require!(
+        cameras.len() <= MAX_CAMERAS,
+        "cameras",
+        "there are {}; keep at most {MAX_CAMERAS}",
+        cameras.len()
+    );
+    let (mut poses, mut taken) = (Vec::new(), HashSet::new());
+    for (fixture, index) in cameras {
+        let Some(camera) = fixture.camera(document, index, blocks).map_err(|fault| fixture.named(fault))?
+        else {
+            warnings.add(format_args!("camera {:?}", fixture.name), "is skipped; give it a perspective lens");
+            continue;
+        };
+        let mut name = fit_pose_name(&fixture.name);
+        while !taken.insert(name.to_lowercase()) {
+            name = format!("{} {}", name, poses.len() + 1);
+        }
+        poses.push(NamedCamera::new(name, camera));
+    }
+    Ok(poses)
+}
+
+/// A point of the level, in the room that holds it if one does. That may be far from the room's block.
+fn locate(point: Vec3, blocks: &[BuiltBlock]) -> Location {
+    let indoors = blocks.iter().find_map(|block| {
+        let (cells, point) = (&block.cells, in_block(point, block.id()));
+        let cell = cells.indices().find(|&cell| cells.contains(cell, &block.portals, point))?;
+        Some(Location::in_cell(block.id().cell(cells.number[cell.index()]), point))
+    });
+    indoors.unwrap_or(Location::in_block(block_under(point), in_block(point, block_under(point))))
+}

@@ -1,0 +1,37 @@
+//! The blocks that a level is laid out on.
+
+use std::collections::BTreeMap;
+
+use framewalk_walk::{BlockDesc, BlockId, CellId, Landcell, Names};
+use glam::Vec3;
+
+use super::ORIGIN;
+
+#[derive(Default)]
+pub struct Map {
+    pub blocks: BTreeMap<BlockId, BlockDesc>,
+    pub names: Names,
+    /// By room.
+    pub cells: Vec<CellId>,
+}
+
+impl Map {
+    pub fn block(&mut self, id: BlockId) -> &mut BlockDesc {
+        self.blocks.entry(id).or_insert_with(|| BlockDesc::new(id))
+    }
+
+    /// The block of a room, or else the one under a point of the level.
+    pub fn home(&self, room: Option<usize>, point: Vec3) -> BlockId {
+        room.map_or_else(|| block_under(point), |room| self.cells[room].block())
+    }
+}
+
+/// A level within its limit is on the map.
+pub fn block_under(point: Vec3) -> BlockId {
+    BlockId::at(Landcell::under(ORIGIN.block(), ORIGIN.point() + point).block_xy()).unwrap_or(ORIGIN.block())
+}
+
+/// A point of the level in a block's space.
+pub fn in_block(point: Vec3, block: BlockId) -> Vec3 {
+    ORIGIN.point_in(block) + point
+}

@@ -1,0 +1,92 @@
+//! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one.
+
+mod accessors;
+mod backing;
+mod document;
+mod fixtures;
+mod interiors;
+mod intrusion;
+mod level;
+mod looks;
+mod map;
+mod meshes;
+mod objects;
+mod openings;
+mod pane;
+mod sounding;
+mod surface;
+
+use std::path::Path;
+
+use framewalk_walk::{BlockDesc, BlockId, BuiltBlock, Invalid, Location, Names, Settings};
+use glam::{IVec2, Vec3};
+
+use self::document::Document;
+use self::level::Level;
+use self::map::Map;
+use self::meshes::Meshes;
+use crate::files::{FileError, NamedCamera, Warning, Warnings};
+
+/// Where a file's origin is put: in the middle of the map, and of a landcell. The file's (x, y, z) is
+/// (x, −z, y) from there, which are the coordinates that Blender shows.
+pub const ORIGIN: Location = Location::in_block(BlockId::new(0x7F, 0x7F), Vec3::new(108.0, 108.0, 0.0));
+
+/// What a glTF file holds.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct GltfFile {
+    /// Its blocks, ready for `World::insert_block`.
+    pub blocks: Vec<BuiltBlock>,
+    /// Its cameras.
+    pub poses: Vec<NamedCamera>,
+    /// What its author calls its parts.
+    pub names: Names,
+    /// Authoring faults that `blocks` no longer show, each naming the node and the fix. A misshapen portal
+    /// has been replaced by its flat convex outline, and one that joins nothing left out.
+    pub faults: Vec<Invalid>,
+    /// What was passed over.
+    pub warnings: Vec<Warning>,
+}
+
+impl GltfFile {
+    /// `settings`, with both radii raised so that the whole level shows from anywhere near it.
+    #[must_use]
+    pub fn widen(&self, mut settings: Settings) -> Settings {
+        let eyes = self.poses.iter().map(|pose| pose.camera.eye.block());
+        let squares = || self.blocks.iter().map(BuiltBlock::id).chain(eyes.clone()).map(BlockId::xy);
+        let spread = squares().reduce(IVec2::max).unwrap_or_default()
+            - squares().reduce(IVec2::min).unwrap_or_default();
+        // An object reaches up to two blocks beyond its own, and an eye stands back to see it all.
+        let radius = u8::try_from(2 * (spread.max_element() + 4)).unwrap_or(u8::MAX);
+        settings.detail_radius = settings.detail_radius.max(radius);
+        settings.landscape_radius = settings.landscape_radius.max(radius);
+        settings
+    }
+}
+
+/// Reads a `.gltf` or a `.glb`, with the buffers and images that it names, and builds its blocks.
+///
+/// # Errors
+/// If a file cannot be read, at the first item that is malformed or past a limit, and if it requires an
+/// extension that is not supported.
+pub fn read(path: impl AsRef<Path>) -> Result<GltfFile, FileError> {
+    let (path, mut warnings) = (path.as_ref(), Warnings::default());
+    let file = import(&Document::read(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    Ok(GltfFile { warnings: warnings.into_list(path), ..file })
+}
+
+fn import(document: &Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
+    let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
+    let mut level = Level::read(document, &mut meshes, warnings)?;
+    let openings = openings::find(&mut level, &mut faults, warnings)?;
+    backing::hide_backs(&mut level);
+    interiors::lay_out(&mut level, &openings, &mut map, &mut faults, warnings)?;
+    objects::lay_out(&level.objects, &mut meshes, &mut map)?;
+    if map.blocks.is_empty() {
+        warnings.add("the scene", "has nothing to draw");
+    }
+    fixtures::add_lamps(document, &level.fixtures, &mut map)?;
+    let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
+    let poses = fixtures::poses(document, &level.fixtures, &blocks, warnings)?;
+    Ok(GltfFile { blocks, poses, names: map.names, faults, warnings: Vec::new() })
+}

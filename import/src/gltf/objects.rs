@@ -1,0 +1,92 @@
+//! From placed meshes to static objects, which share a mesh wherever they can.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use framewalk_walk::{BLOCK_SIZE, Invalid, Mesh, Model, ObjectDesc, ObjectId, Part, Transform};
+use glam::{Affine3A, Mat3, Quat, Vec3};
+
+use super::level::Placed;
+use super::map::{Map, in_block};
+use super::meshes::Meshes;
+use super::surface::Surface;
+
+/// A mesh that is wider than two of these, in metres, is cut into tiles.
+const TILE: f32 = 2.0 * BLOCK_SIZE;
+/// Scale factors that differ by less than this share are the same, after a chain of 32-bit products.
+const ROUNDING: f32 = 1e-5;
+
+/// Meshes with the point of the surface that each has as its origin.
+type Pieces = Rc<[(Mesh, Vec3)]>;
+
+pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Result<(), Invalid> {
+    let mut widths = HashMap::new();
+    let mut made: HashMap<(*const Surface, [u32; 9]), Pieces> = HashMap::new();
+    for Placed { name, surface, affine, room } in objects {
+        let (rotation, stretch) = factored(affine.matrix3.into());
+        let width = *widths.entry(Rc::as_ptr(surface)).or_insert_with(|| width(surface));
+        // A part's own scale is uniform here, since retail's drawing sphere is off centre under any other.
+        let scale = Some(stretch.z_axis.z).filter(|&scale| {
+            let is_uniform = stretch.abs_diff_eq(Mat3::IDENTITY * scale, scale * ROUNDING);
+            is_uniform && scale > 0.0 && width.max(width * scale) <= 2.0 * TILE
+        });
+        let baked = if scale.is_some() { Mat3::IDENTITY } else { stretch };
+        let key = (Rc::as_ptr(surface), baked.to_cols_array().map(f32::to_bits));
+        let pieces = match made.get(&key) {
+            Some(pieces) => Rc::clone(pieces),
+            None => {
+                let pieces = pieces(surface, baked, meshes)
+                    .map_err(|fault| fault.within(format_args!("node {name:?}")))?;
+                Rc::clone(made.entry(key).or_insert(pieces))
+            }
+        };
+
+        let scale = scale.unwrap_or(1.0);
+        for (mesh, origin) in pieces.iter() {
+            meshes.spend(mesh.subsets().len())?;
+            let point = Vec3::from(affine.translation) + rotation * (*origin * scale);
+            let block = map.home(*room, point);
+            let model = Model::from(Part::new(mesh.clone()).with_scale(Vec3::splat(scale)));
+            let cell = room.map(|room| map.cells[room].number());
+            let objects = &mut map.block(block).objects;
+            objects.push(ObjectDesc::new(
+                model,
+                Transform { position: in_block(point, block), rotation },
+                cell,
+            ));
+            let index = objects.len() as u32 - 1;
+            map.names.objects.insert(ObjectId::Static { block, index }, name.clone());
+        }
+    }
+    Ok(())
+}
+
+fn width(surface: &Surface) -> f32 {
+    let bounds = surface.bounds();
+    bounds.min.distance(bounds.max)
+}
+
+/// A rotation, and what comes before it: a scale along the axes if that is all, else the whole matrix.
+fn factored(matrix: Mat3) -> (Quat, Mat3) {
+    let mut scale = Vec3::from([0, 1, 2].map(|axis| matrix.col(axis).length()));
+    scale.x = scale.x.copysign(matrix.determinant());
+    let turn = matrix * Mat3::from_diagonal(scale.recip());
+    match (turn.transpose() * turn).abs_diff_eq(Mat3::IDENTITY, ROUNDING) {
+        true => (Quat::from_mat3(&turn).normalize(), Mat3::from_diagonal(scale)),
+        false => (Quat::IDENTITY, matrix),
+    }
+}
+
+fn pieces(surface: &Surface, baked: Mat3, meshes: &mut Meshes<'_>) -> Result<Pieces, Invalid> {
+    meshes.spend(if baked == Mat3::IDENTITY { 0 } else { surface.size() })?;
+    let surface = surface.clone().transformed(Affine3A::from_mat3(baked));
+    if width(&surface) <= 2.0 * TILE {
+        let middle = surface.bounds().center();
+        return Ok([(surface.to_mesh(middle)?, middle)].into());
+    }
+    let piece = |tile: Surface| {
+        let middle = tile.bounds().center().round();
+        Ok((tile.to_mesh(middle)?, middle))
+    };
+    surface.tiles(TILE, |size| meshes.spend(size))?.into_iter().map(piece).collect()
+}

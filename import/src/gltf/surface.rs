@@ -1,0 +1,156 @@
+//! Triangles on their way from a file's meshes to the engine's.
+
+use std::collections::{BTreeMap, HashMap};
+
+use framewalk_walk::{Aabb, Invalid, Material, Mesh, MeshDesc, SubsetDesc};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+
+#[derive(Clone, Copy)]
+pub struct Corner {
+    pub position: Vec3,
+    /// Zero for flat shading.
+    pub normal: Vec3,
+    pub uv: Vec2,
+    pub color: [u8; 4],
+}
+
+impl Corner {
+    /// The same whichever comes first.
+    fn midway(self, other: Self) -> Self {
+        let [one, another] = [self, other].map(|corner| Vec4::from(corner.color.map(f32::from)));
+        Self {
+            position: self.position.midpoint(other.position),
+            normal: self.normal.midpoint(other.normal),
+            uv: self.uv.midpoint(other.uv),
+            color: one.midpoint(another).to_array().map(|channel| channel as u8),
+        }
+    }
+}
+
+/// The triangles of one material.
+#[derive(Clone)]
+pub struct Patch {
+    pub material: Material,
+    /// The material's place in the file.
+    pub material_index: Option<usize>,
+    pub corners: Vec<Corner>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+impl Patch {
+    fn reverse(&mut self) {
+        self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Surface(pub Vec<Patch>);
+
+impl Surface {
+    /// Its vertices and indices.
+    pub fn size(&self) -> usize {
+        self.0.iter().map(|patch| patch.corners.len() + 3 * patch.triangles.len()).sum()
+    }
+
+    pub fn triangles(&self) -> impl Iterator<Item = ([Vec3; 3], &Material)> + Clone {
+        self.0.iter().flat_map(|patch| {
+            let position = |corner: u32| patch.corners[corner as usize].position;
+            patch.triangles.iter().map(move |triangle| (triangle.map(position), &patch.material))
+        })
+    }
+
+    pub fn points(&self) -> impl Iterator<Item = Vec3> + Clone {
+        self.triangles().flat_map(|(triangle, _)| triangle)
+    }
+
+    pub fn bounds(&self) -> Aabb {
+        Aabb::around(self.points())
+    }
+
+    /// Fronts stay fronts in a mirror.
+    #[must_use]
+    pub fn transformed(mut self, affine: Affine3A) -> Self {
+        let for_normals = affine.matrix3.inverse().transpose();
+        for patch in &mut self.0 {
+            for corner in &mut patch.corners {
+                corner.position = affine.transform_point3(corner.position);
+                corner.normal = (for_normals * corner.normal).normalize_or_zero();
+            }
+            if affine.matrix3.determinant() < 0.0 {
+                patch.reverse();
+            }
+        }
+        self
+    }
+
+    pub fn turn_inside_out(&mut self) {
+        for patch in &mut self.0 {
+            patch.reverse();
+            patch.corners.iter_mut().for_each(|corner| corner.normal = -corner.normal);
+        }
+    }
+
+    /// Pieces that each lie within `side` metres of a square of that side. An edge is halved in every
+    /// triangle that has it, so they meet without cracks. `spend` is told of each new vertex and index.
+    pub fn tiles(
+        &self,
+        side: f32,
+        mut spend: impl FnMut(usize) -> Result<(), Invalid>,
+    ) -> Result<Vec<Self>, Invalid> {
+        let mut tiles: BTreeMap<[i32; 3], BTreeMap<usize, Patch>> = BTreeMap::new();
+        for (number, patch) in self.0.iter().enumerate() {
+            let corner = |corner: u32| patch.corners[corner as usize];
+            let mut pending: Vec<_> =
+                patch.triangles.iter().rev().map(|triangle| triangle.map(corner)).collect();
+            while let Some(mut triangle) = pending.pop() {
+                let lengths =
+                    [0, 1, 2].map(|edge| triangle[edge].position.distance(triangle[(edge + 1) % 3].position));
+                triangle.rotate_left(Vec3::from(lengths).max_position());
+                let [a, b, c] = triangle;
+                if a.position.distance(b.position) > side {
+                    pending.extend([[a, a.midway(b), c], [a.midway(b), b, c]]);
+                    continue;
+                }
+                spend(6)?;
+                let square = ((a.position + b.position + c.position) / (3.0 * side)).floor().as_ivec3();
+                let piece =
+                    tiles.entry(square.to_array()).or_default().entry(number).or_insert_with(|| Patch {
+                        material: patch.material.clone(),
+                        corners: Vec::new(),
+                        triangles: Vec::new(),
+                        ..*patch
+                    });
+                piece.triangles.push([0, 1, 2].map(|corner| piece.corners.len() as u32 + corner));
+                piece.corners.extend(triangle);
+            }
+        }
+        Ok(tiles.into_values().map(|patches| Self(patches.into_values().collect())).collect())
+    }
+
+    /// The mesh with `origin` as its origin, and a subset for each material.
+    pub fn to_mesh(&self, origin: Vec3) -> Result<Mesh, Invalid> {
+        let (mut desc, mut subsets) = (MeshDesc::default(), HashMap::new());
+        desc.sort_center = self.bounds().center() - origin;
+        for patch in &self.0 {
+            let subset =
+                *subsets.entry((patch.material_index, patch.material.two_sided)).or_insert_with(|| {
+                    desc.subsets.push(SubsetDesc::new(patch.material.clone(), Vec::new()));
+                    desc.subsets.len() - 1
+                });
+            // Primitives may share one list of vertices, of which each uses a few.
+            let mut places = vec![None; patch.corners.len()];
+            for &index in patch.triangles.as_flattened() {
+                let place = *places[index as usize].get_or_insert_with(|| {
+                    let corner = patch.corners[index as usize];
+                    desc.positions.push(corner.position - origin);
+                    desc.normals.push(corner.normal);
+                    desc.uvs.push(corner.uv);
+                    desc.colors.push(corner.color);
+                    desc.positions.len() as u32 - 1
+                });
+                desc.subsets[subset].indices.push(place);
+            }
+        }
+        Mesh::new(&desc)
+    }
+}
