@@ -12,7 +12,7 @@ pub struct DebugView {
     pub show_panels: bool,
     /// Draws only this many of the frame's commands, from the first.
     pub command_limit: Option<usize>,
-    /// Draws the frame from this camera, to show what its own culled. Panels and the depth clear hold for
+    /// Draws the frame from this camera, to show what its own culled. Panels, the depth clear and zones hold for
     /// the frame's own camera alone, so they are left out.
     pub camera: Option<Camera>,
 }

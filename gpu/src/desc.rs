@@ -34,7 +34,7 @@ pub struct RendererDesc {
     pub flat: bool,
     /// How commands become GPU calls.
     pub submission: Submission,
-    /// Whether merged submission draws the depth of walls first, in up to three more calls, so that what they hide
+    /// Under retail rules, whether merged submission draws the depth of walls first, in up to three more calls, so that what they hide
     /// is not shaded. The picture is the same. Default true.
     pub depth_prepass: bool,
     /// Fills the ring through the queue even where it could be mapped.

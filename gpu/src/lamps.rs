@@ -5,7 +5,7 @@ use framewalk_walk::tables::{PartFlags, PartLod, Placement};
 use framewalk_walk::{Draw, Op, PointLight, Recording, Sphere, Tables};
 use glam::Vec4;
 
-use crate::merge::Instance;
+use crate::runs::Instance;
 
 /// The length of the shader's array of lights.
 pub(crate) const LAMP_SLOTS: usize = 48;
@@ -34,11 +34,11 @@ impl<'a> Lamps<'a> {
         Self { tables, frame, lanes, count: lights.len() }
     }
 
-    /// Sets the light bits of the frame's instances. The subsets of a part are neighbours, and share them.
-    pub fn assign(&self, instances: &mut [Instance]) {
+    /// Sets the light bits of instances, given the index of each one's command. The subsets of a part are neighbours, and share them.
+    pub fn assign(&self, instances: &mut [Instance], commands: &[u32]) {
         let mut last = None;
-        for instance in instances {
-            let Op::Draw(draw) = self.frame.commands[instance.command as usize].op() else { continue };
+        for (instance, &command) in instances.iter_mut().zip(commands) {
+            let Op::Draw(draw) = self.frame.commands[command as usize].op() else { continue };
             let part = (instance.place, draw.mesh);
             let bits = match last {
                 Some((known, bits)) if known == part => bits,

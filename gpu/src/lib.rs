@@ -16,9 +16,11 @@ mod prepass;
 pub mod profile;
 mod residency;
 mod ring;
+pub mod runs;
 mod submitter;
 mod textures;
 mod uniforms;
+mod zones;
 
 pub use debug::{Coloring, DebugView};
 pub use desc::{RendererDesc, Submission, wanted_features, wanted_limits};
@@ -32,27 +34,29 @@ fn row_mut<T: Default>(column: &mut Vec<T>, row: usize) -> &mut T {
     &mut column[row]
 }
 
-/// The layout of buffers at bindings 0 and 1. Knowing their least sizes spares wgpu a check at each draw.
+/// The layout of buffers at bindings 0 and up. Knowing their least sizes spares wgpu a check at each draw.
 fn buffer_layout(
     device: &wgpu::Device,
-    buffers: [(wgpu::BufferBindingType, wgpu::ShaderStages, usize); 2],
+    buffers: &[(wgpu::BufferBindingType, wgpu::ShaderStages, usize)],
 ) -> wgpu::BindGroupLayout {
-    let entries = [0, 1].map(|binding| {
-        let (ty, visibility, least_bytes) = buffers[binding as usize];
+    let entries = (0..).zip(buffers).map(|(binding, &(ty, visibility, least_bytes))| {
         let min_binding_size = wgpu::BufferSize::new(least_bytes as u64);
         let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size };
         wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }
     });
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    let entries = &entries.collect::<Vec<_>>();
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries })
 }
 
-/// A group of resources at bindings 0 and 1.
-fn bind(
+/// A group of resources at bindings 0 and up.
+fn bind<const N: usize>(
     device: &wgpu::Device,
     layout: &wgpu::BindGroupLayout,
-    [first, second]: [wgpu::BindingResource; 2],
+    resources: [wgpu::BindingResource; N],
 ) -> wgpu::BindGroup {
-    let entries =
-        [(0, first), (1, second)].map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
+    let entries: [_; N] = std::array::from_fn(|at| wgpu::BindGroupEntry {
+        binding: at as u32,
+        resource: resources[at].clone(),
+    });
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
 }

@@ -7,9 +7,14 @@ use wgpu::{
 };
 
 use crate::error::caught;
-use crate::merge::Instance;
 use crate::panels::PanelCorner;
+use crate::runs::Instance;
 use crate::{Coloring, RenderError, RendererDesc};
+
+/// How far from a pixel's centre a surface is tested for its zone, in pixels. With one sample it is a few steps of the
+/// rasteriser's 1/256 grid. With more it reaches the outermost of the standard sample positions.
+const PIXEL_SLACK: f64 = 1.0 / 64.0;
+const MULTISAMPLED_PIXEL_SLACK: f64 = 0.5;
 
 /// Panels have a vertex buffer slot of their own, so nothing is bound again between them and meshes.
 const MESH_BUFFERS: &[Option<VertexBufferLayout>] = &[
@@ -54,6 +59,13 @@ impl Shading {
     }
 }
 
+/// What cuts pixels out of a draw, besides its material's mask.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Cuts {
+    pub clip_plane: bool,
+    pub zones: bool,
+}
+
 /// What a pipeline draws.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -61,6 +73,7 @@ pub(crate) enum Kind {
         state: DrawState,
         shading: Shading,
         textured: bool,
+        cuts: Cuts,
     },
     /// The depth of shells, ahead of their turns.
     Occluders,
@@ -83,6 +96,8 @@ struct Recipe {
     shading: Shading,
     textured: bool,
     fogged: bool,
+    masked: bool,
+    cuts: Cuts,
 }
 
 impl Recipe {
@@ -99,6 +114,8 @@ impl Recipe {
             shading: Shading::Unlit,
             textured: false,
             fogged: false,
+            masked: false,
+            cuts: Cuts::default(),
         };
         match kind {
             Kind::Occluders => Self {
@@ -113,12 +130,13 @@ impl Recipe {
             Kind::PanelTints => {
                 Self { writes_depth: false, writes_color: true, factors: Factors::Alpha, ..panels }
             }
-            Kind::Meshes { state, shading, textured } => {
+            Kind::Meshes { state, shading, textured, cuts } => {
                 let writes_depth = state.writes_depth() && shading != Shading::Sky;
+                let discards = state.alpha_test() || cuts != Cuts::default();
                 Self {
                     entry_points: [
                         "mesh_vertex",
-                        if state.alpha_test() { "clipped_fragment" } else { "mesh_fragment" },
+                        if discards { "discarding_fragment" } else { "mesh_fragment" },
                     ],
                     buffers: MESH_BUFFERS,
                     cull_mode: Some(wgpu::Face::Back),
@@ -129,6 +147,8 @@ impl Recipe {
                     shading,
                     textured,
                     fogged: state.takes_fog() && shading != Shading::Unlit,
+                    masked: state.alpha_test(),
+                    cuts,
                 }
             }
         }
@@ -168,7 +188,8 @@ impl Pipelines {
         sampling: &str,
         groups: [&BindGroupLayout; 3],
     ) -> Result<Self, RenderError> {
-        let source = wgpu::ShaderSource::Wgsl([sampling, include_str!("shaders/world.wgsl")].concat().into());
+        let source = [sampling, include_str!("shaders/world.wgsl"), include_str!("shaders/cut.wgsl")];
+        let source = wgpu::ShaderSource::Wgsl(source.concat().into());
         let label = Some("framewalk");
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
         let layout = wgpu::PipelineLayoutDescriptor {
@@ -204,12 +225,17 @@ impl Pipelines {
             ("SHADING", recipe.shading as u8),
             ("COLORING", coloring as u8),
             ("TEXTURED", recipe.textured.into()),
+            ("MASKED", recipe.masked.into()),
+            ("CLIP_PLANE", recipe.cuts.clip_plane.into()),
+            ("ZONED", recipe.cuts.zones.into()),
             ("BLENDED", blend.is_some().into()),
             ("FOGGED", recipe.fogged.into()),
             ("LINEAR_TARGET", desc.takes_linear_color().into()),
             ("FAR_DEPTH", (!desc.reversed_depth).into()),
         ]
         .map(|(name, value)| (name, f64::from(value)));
+        let slack = if desc.sample_count > 1 { MULTISAMPLED_PIXEL_SLACK } else { PIXEL_SLACK };
+        let constants = [&constants[..], &[("PIXEL_SLACK", slack)]].concat();
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
         let mut depth_stencil = desc.depth_stencil();

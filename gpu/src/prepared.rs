@@ -4,16 +4,18 @@ use std::ops::Range;
 
 use framewalk_jobs::zone;
 use framewalk_walk::tables::Identity;
-use framewalk_walk::{Pose, Stage};
+use framewalk_walk::{Plane, Pose, Stage};
 use glam::Mat4;
 use wgpu::{BindGroup, BindGroupLayout, Device, Queue, RenderPass, RenderPipeline};
 
 use crate::RenderError;
 use crate::mapped::SlotBuffer;
-use crate::merge::{Batches, DrawArgs};
+use crate::merge::Batches;
 use crate::residency::WorldBindings;
 use crate::ring::Lease;
+use crate::runs::DrawArgs;
 use crate::uniforms::Uniforms;
+use crate::zones::{Row, ZoneTable};
 
 const LEAST_SLOT_BYTES: u64 = 1 << 16;
 
@@ -30,6 +32,8 @@ pub struct Turn {
     pub clip_from_mesh: Mat4,
     /// The stage that it is drawn in.
     pub stage: Stage,
+    /// The plane that cuts it, in the frame's space.
+    pub clip_plane: Option<Plane>,
 }
 
 /// One thing done to a pass.
@@ -45,7 +49,7 @@ pub(crate) enum Step {
     Host(usize),
 }
 
-/// A slot's buffer: the uniforms, then poses, instances, panel corners and draw arguments.
+/// A slot's buffer: the uniforms, then poses, zones, instances, panel corners and draw arguments.
 struct Memory {
     buffer: SlotBuffer,
     group: BindGroup,
@@ -78,9 +82,10 @@ impl SlotMaker {
             wgpu::ShaderStages::VERTEX,
             size_of::<Pose>(),
         );
+        let zones = (poses.0, wgpu::ShaderStages::FRAGMENT, size_of::<Row>());
         let limits = device.limits();
         let max_bytes = limits.max_buffer_size.min(limits.max_storage_buffer_binding_size) & !3;
-        Self { layout: crate::buffer_layout(device, [uniforms, poses]), staged, max_bytes }
+        Self { layout: crate::buffer_layout(device, &[uniforms, poses, zones]), staged, max_bytes }
     }
 
     fn make(&self, device: &Device, bytes: u64) -> Result<Memory, RenderError> {
@@ -88,9 +93,10 @@ impl SlotMaker {
         RenderError::check_limit("bytes of one frame's draws", bytes.max(LEAST_SLOT_BYTES), self.max_bytes)?;
         let buffer = SlotBuffer::new(device, size.min(self.max_bytes), self.staged)?;
         let split = size_of::<Uniforms>() as u64;
-        let bindings = [(0, wgpu::BufferSize::new(split)), (split, None)].map(|(offset, size)| {
-            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffer.buffer, offset, size })
-        });
+        let bindings =
+            [(0, wgpu::BufferSize::new(split)), (split, None), (split, None)].map(|(offset, size)| {
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer: &buffer.buffer, offset, size })
+            });
         let group = crate::bind(device, &self.layout, bindings);
         Ok(Memory { buffer, group, instances: 0..0, corners: 0..0 })
     }
@@ -98,7 +104,8 @@ impl SlotMaker {
 
 /// What is written to a slot's buffer.
 pub(crate) struct Contents<'a> {
-    pub uniforms: &'a Uniforms,
+    pub uniforms: Uniforms,
+    pub zones: &'a ZoneTable,
     pub poses: &'a [Pose],
     pub batches: &'a Batches,
 }
@@ -120,17 +127,22 @@ impl Slot {
         contents: Contents,
     ) -> Result<(), RenderError> {
         zone!("ring write");
-        let Contents { uniforms, poses, batches } = contents;
+        let Contents { mut uniforms, zones, poses, batches } = contents;
+        // The poses and the zone table are in one binding, which the shader reads as rows of either size.
+        let rows_of_poses = size_of_val(poses).div_ceil(size_of::<Row>());
+        (uniforms.zone_table, uniforms.root_zone) = (rows_of_poses as u32, zones.root);
         let indirect = self.steps.iter().any(|step| matches!(step, Step::MultiDraw(_)));
-        let sections: [&[u8]; 5] = [
-            bytemuck::bytes_of(uniforms),
+        let sections: [&[u8]; 7] = [
+            bytemuck::bytes_of(&uniforms),
             bytemuck::cast_slice(poses),
+            &[0; size_of::<Row>()][..rows_of_poses * size_of::<Row>() - size_of_val(poses)],
+            bytemuck::cast_slice(&zones.rows),
             bytemuck::cast_slice(&batches.instances),
             bytemuck::cast_slice(&batches.corners),
             if indirect { bytemuck::cast_slice(&batches.args) } else { &[] },
         ];
         let mut bytes = 0;
-        let [_, _, instances, corners, _] = sections.map(|section| {
+        let [.., instances, corners, _] = sections.map(|section| {
             bytes += section.len() as u64;
             bytes - section.len() as u64..bytes
         });

@@ -1,6 +1,6 @@
 //! The depth of a frame's shells, laid down first, so that what they will cover is not shaded.
 //!
-//! The walk goes far to near. An opaque surface that comes later covers whatever is behind it, so rejecting that
+//! Retail's order goes far to near. An opaque surface that comes later covers whatever is behind it, so rejecting that
 //! early changes no pixel. A punch wipes this depth with the rest. The rooms that follow the depth clear cover the
 //! landscape except where it shows through a seal, so the seals are wiped out of their depth.
 
@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use framewalk_walk::{DrawState, Op, Stage};
 
-use crate::merge::{DrawArgs, Run};
+use crate::runs::{DrawArgs, Run};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Prepass {

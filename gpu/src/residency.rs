@@ -9,8 +9,8 @@ use framewalk_walk::{Change, Feed, Material, MaterialId, Mesh, MeshId, Span, Tab
 use glam::Vec3;
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, Device, Queue};
 
-use crate::merge::SubsetRow;
 use crate::pool::{Pool, Table};
+use crate::runs::SubsetRow;
 use crate::textures::{TextureAddress, Textures};
 use crate::{RenderError, row_mut};
 
@@ -95,7 +95,7 @@ impl Residency {
             subsets: Vec::new(),
             layout: crate::buffer_layout(
                 device,
-                [size_of::<PartRow>(), size_of::<MaterialRow>()].map(storage),
+                &[size_of::<PartRow>(), size_of::<MaterialRow>()].map(storage),
             ),
             group: None,
         })

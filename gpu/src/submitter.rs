@@ -3,18 +3,20 @@
 use std::ops::Range;
 
 use framewalk_jobs::{plot, zone};
-use framewalk_walk::{Draw, Lighting, Location, Recording, Stage, Tables, Viewpoint};
+use framewalk_walk::{Draw, Lighting, Location, Recording, Rules, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3};
 use wgpu::{Device, Features, Queue};
 
 use crate::lamps::Lamps;
-use crate::merge::{Batches, MergeInput, Run};
+use crate::merge::{Batches, MergeInput};
 use crate::panels::PanelProjection;
-use crate::pipelines::{Kind, Pipelines, Shading};
+use crate::pipelines::{Cuts, Kind, Pipelines, Shading};
 use crate::prepared::{Contents, Slot, SlotMaker, Step};
 use crate::residency::Residency;
 use crate::ring::Ring;
+use crate::runs::Run;
 use crate::uniforms::Uniforms;
+use crate::zones::ZoneTable;
 use crate::{Coloring, DebugView, Prepared, RenderError, RendererDesc, Submission, Turn};
 
 /// Turns frames into GPU calls. It decides nothing about what is drawn, or in what order.
@@ -25,6 +27,7 @@ pub struct Submitter {
     ring: Ring<Slot>,
     slot_maker: SlotMaker,
     batches: Batches,
+    zones: ZoneTable,
     lighting: Lighting,
 }
 
@@ -44,8 +47,8 @@ impl Submitter {
         let slot_maker = SlotMaker::new(device, desc.force_staging);
         let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout];
         let pipelines = Pipelines::new(device, desc, residency.textures.shader(), groups)?;
-        let (ring, batches, lighting) = Default::default();
-        Ok(Self { desc, residency, pipelines, ring, slot_maker, batches, lighting })
+        let (ring, batches, zones, lighting) = Default::default();
+        Ok(Self { desc, residency, pipelines, ring, slot_maker, batches, zones, lighting })
     }
 
     /// What it was made with, but with the submission that the device allows.
@@ -96,8 +99,12 @@ impl Submitter {
         let mut input = merge_input(&self.desc, &self.residency, frame);
         let limit = if viewpoint.is_empty() { 0 } else { debug.command_limit.unwrap_or(usize::MAX) };
         input.commands = &input.commands[..limit.min(input.commands.len())];
-        input.panels = input.panels.filter(|_| debug.camera.is_none());
+        if debug.camera.is_some() {
+            (input.panels, input.zones) = (None, false);
+        }
+        input.depth_prepass &= viewpoint.clip_plane.is_none();
         self.batches.merge(input);
+        self.zones.fill(&frame.zones, &self.batches.cuts);
         self.light(tables, frame, debug.coloring);
 
         let uniforms = Uniforms::new(&viewpoint, self.desc.reversed_depth, &self.lighting);
@@ -111,9 +118,15 @@ impl Submitter {
             };
             for run in &self.batches.runs {
                 match run.clone() {
-                    Run::Draws { stage, state, args } => {
-                        let kind =
-                            Kind::Meshes { state, shading: Shading::of(stage, self.desc.flat), textured };
+                    Run::Draws { stage, state, zoned, args } => {
+                        let clip_plane = viewpoint.clip_plane.is_some() && stage != Stage::Sky;
+                        let shading = Shading::of(stage, self.desc.flat);
+                        let kind = Kind::Meshes {
+                            state,
+                            shading,
+                            textured,
+                            cuts: Cuts { clip_plane, zones: zoned },
+                        };
                         script.call(kind, debug.coloring, draws(args))?;
                     }
                     Run::Occluders(args) => script.call(Kind::Occluders, Coloring::Materials, draws(args))?,
@@ -124,7 +137,7 @@ impl Submitter {
                         script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
                     }
                     Run::HostTurn(stage, draw) => {
-                        if let Some(turn) = turn_of(tables, frame, stage, draw, &uniforms, viewpoint.eye) {
+                        if let Some(turn) = turn_of(tables, frame, stage, draw, &uniforms, &viewpoint) {
                             script.turn(turn);
                         }
                     }
@@ -135,7 +148,8 @@ impl Submitter {
                 script.call(Kind::PanelTints, Coloring::Materials, all)?;
             }
             slot.world = Some(self.residency.bindings(device));
-            let contents = Contents { uniforms: &uniforms, poses: &frame.poses, batches: &self.batches };
+            let contents =
+                Contents { uniforms, zones: &self.zones, poses: &frame.poses, batches: &self.batches };
             slot.write(device, queue, &self.slot_maker, contents)
         })?;
         let prepared = Prepared { lease, clear_color: self.clear_color(debug.coloring) };
@@ -156,13 +170,11 @@ impl Submitter {
         let lamps = Lamps::new(tables, frame, lights);
         for number in 0..self.batches.runs.len() {
             let Run::Draws { stage, args, .. } = self.batches.runs[number].clone() else { continue };
+            let (instances, commands) = self.batches.instances_of(args);
             if coloring == Coloring::Runs {
-                self.batches
-                    .instances_of(args)
-                    .iter_mut()
-                    .for_each(|instance| instance.lights[0] = number as u32);
+                instances.iter_mut().for_each(|instance| instance.lights[0] = number as u32);
             } else if has_lamps(stage) && !lights.is_empty() {
-                lamps.assign(self.batches.instances_of(args));
+                lamps.assign(instances, commands);
             }
         }
     }
@@ -185,9 +197,10 @@ fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Rec
         panel_vertices: &frame.panel_vertices,
         subsets: &residency.subsets,
         panels: Some(PanelProjection::new(&frame.viewpoint, desc.reversed_depth)),
+        zones: true,
         sky: !desc.flat,
         submission: desc.submission,
-        depth_prepass: desc.depth_prepass,
+        depth_prepass: desc.depth_prepass && frame.rules == Rules::Retail,
     }
 }
 
@@ -195,6 +208,9 @@ fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Rec
 fn viewpoint_of(frame: &Recording, debug: &DebugView) -> Result<Viewpoint, RenderError> {
     let Some(mut camera) = debug.camera else { return Ok(frame.viewpoint) };
     let block = frame.viewpoint.block;
+    if let Some(plane) = &mut camera.clip_plane {
+        plane.d -= plane.normal.dot(camera.eye.block().offset_from(block));
+    }
     camera.eye = Location::in_block(block, camera.eye.point_in(block));
     Ok(Viewpoint::new(&camera)?)
 }
@@ -206,7 +222,7 @@ fn turn_of(
     stage: Stage,
     draw: Draw,
     uniforms: &Uniforms,
-    eye: Vec3,
+    viewpoint: &Viewpoint,
 ) -> Option<Turn> {
     let host = tables.assets.mesh(draw.mesh).and_then(|mesh| mesh.host());
     let object = tables.parts.object[draw.part.index()].and_then(|object| tables.objects.get(object));
@@ -217,8 +233,10 @@ fn turn_of(
     let pose = tables.pose_of(frame, draw);
     let clip_from_offset =
         if stage == Stage::Sky { uniforms.sky_clip_from_offset } else { uniforms.clip_from_offset };
-    let clip_from_mesh = clip_from_offset * Mat4::from(Affine3A::from_translation(-eye) * pose.affine());
-    Some(Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage })
+    let clip_from_mesh =
+        clip_from_offset * Mat4::from(Affine3A::from_translation(-viewpoint.eye) * pose.affine());
+    let clip_plane = viewpoint.clip_plane.filter(|_| stage != Stage::Sky);
+    Some(Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage, clip_plane })
 }
 
 /// Whether a draw's part is still a shell, or of an object that was there at the walk.

@@ -16,6 +16,17 @@ pub(crate) struct Uniforms {
     pub clip_from_offset: Mat4,
     pub sky_clip_from_offset: Mat4,
     eye: Vec4,
+    forward: Vec3,
+    orthographic: u32,
+    /// Measured from the eye.
+    clip_plane: Vec4,
+    /// 1 if a surface that lies in the clip plane is cut away, and -1 if it is kept.
+    clip_side: f32,
+    /// The row of the slot's storage where the zone table starts.
+    pub zone_table: u32,
+    /// The root's row in that table.
+    pub root_zone: u32,
+    unused: u32,
     /// The camera's block on the map, then its two depth terms.
     block_and_depth_terms: Vec4,
     sun: Vec4,
@@ -27,6 +38,7 @@ pub(crate) struct Uniforms {
     fog: Vec4,
     /// The offset from the eye with one over the range, then the colour times the intensity.
     lights: [[Vec4; 2]; LAMP_SLOTS],
+    padding: [Vec4; 13],
 }
 
 const _: () = assert!(size_of::<Uniforms>().is_multiple_of(256));
@@ -43,12 +55,25 @@ impl Uniforms {
             let offset = light.position - viewpoint.eye;
             *row = [offset.extend(light.range.recip()), (light.color * light.intensity).extend(0.0)];
         }
-        let sky = Viewpoint { far: viewpoint.far * SKY_FAR_FACTOR, ..*viewpoint };
+        let clip_plane =
+            viewpoint.clip_plane.map_or(Vec4::W, |plane| plane.normal.extend(plane.distance(viewpoint.eye)));
+        // Seen from behind, as by a mirror's camera, a surface in the plane would hide all that the plane keeps.
+        let is_seen_from_behind = match viewpoint.orthographic {
+            true => clip_plane.truncate().dot(viewpoint.forward) > 0.0,
+            false => clip_plane.w < 0.0,
+        };
         let [a, b] = viewpoint.depth_terms(reversed_depth);
         Self {
             clip_from_offset: viewpoint.clip_from_offset(reversed_depth),
-            sky_clip_from_offset: sky.clip_from_offset(reversed_depth),
+            sky_clip_from_offset: sky_viewpoint(viewpoint).clip_from_offset(reversed_depth),
             eye: viewpoint.eye.extend(0.0),
+            forward: viewpoint.forward,
+            orthographic: viewpoint.orthographic.into(),
+            clip_plane,
+            clip_side: if is_seen_from_behind { 1.0 } else { -1.0 },
+            zone_table: 0,
+            root_zone: 0,
+            unused: 0,
             block_and_depth_terms: viewpoint.block.xy().as_vec2().extend(a).extend(b),
             sun: air.sun.extend(0.0),
             sun_color: air.sun_color.extend(0.0),
@@ -57,6 +82,18 @@ impl Uniforms {
             fog_color: air.fog.map_or(Vec3::ZERO, |fog| fog.color).extend(0.0),
             fog,
             lights,
+            padding: [Vec4::ZERO; 13],
         }
     }
+}
+
+/// The sky is drawn four times as far as the rest, and never from behind the eye.
+fn sky_viewpoint(viewpoint: &Viewpoint) -> Viewpoint {
+    let Viewpoint { near, far, .. } = *viewpoint;
+    if !viewpoint.orthographic {
+        return Viewpoint { far: far * SKY_FAR_FACTOR, ..*viewpoint };
+    }
+    // An orthographic camera may have both of its planes behind the eye.
+    let start = near.max(0.0);
+    Viewpoint { near: start, far: (start + (far - near) * SKY_FAR_FACTOR).min(f32::MAX), ..*viewpoint }
 }

@@ -1,11 +1,12 @@
 //! Adjacency merging, without a GPU.
 
 use framewalk_gpu::Submission;
-use framewalk_gpu::merge::{Batches, Instance, MergeInput, Run, SubsetRow};
+use framewalk_gpu::merge::{Batches, MergeInput};
 use framewalk_gpu::panels::PanelProjection;
+use framewalk_gpu::runs::{Instance, Run, SubsetRow};
 use framewalk_walk::{
     Camera, Command, Draw, DrawState, Factors, Location, MaterialId, MeshId, Op, PanelVertex, PartId, Stage,
-    Viewpoint,
+    Viewpoint, Zone,
 };
 use glam::{Vec2, Vec3};
 
@@ -37,6 +38,7 @@ fn merged_with(ops: &[Op], change: impl FnOnce(&mut MergeInput)) -> Batches {
         panel_vertices: &[Vec2::ZERO, Vec2::X, Vec2::Y].map(|pixel| PanelVertex { pixel, nearness: 1.0 }),
         subsets: &subsets(),
         panels: Some(PanelProjection::new(&viewpoint, false)),
+        zones: true,
         sky: true,
         submission: Submission::Merged,
         depth_prepass: false,
@@ -72,7 +74,7 @@ fn a_run_ends_at_a_change_of_state_or_stage_and_at_a_host_turn() {
         Op::HostTurn(host),
         a,
     ];
-    let run = |stage, state, args| Run::Draws { stage, state, args };
+    let run = |stage, state, args| Run::Draws { stage, state, zoned: false, args };
     let expected = [
         run(Stage::Landscape, OPAQUE, 0..2),
         run(Stage::Landscape, BLENDED, 2..3),
@@ -119,8 +121,19 @@ fn the_clear_and_its_seals_share_a_call_and_can_be_left_out() {
 #[test]
 fn the_sky_can_be_left_out() {
     let ops = [Op::Stage(Stage::Sky), draw(0, 0, 1, OPAQUE), LANDSCAPE, draw(1, 0, 2, OPAQUE)];
-    let kept = Run::Draws { stage: Stage::Landscape, state: OPAQUE, args: 0..1 };
+    let kept = Run::Draws { stage: Stage::Landscape, state: OPAQUE, zoned: false, args: 0..1 };
     assert_eq!(merged_with(&ops, |input| input.sky = false).runs, [kept]);
+}
+
+#[test]
+fn a_cut_outlasts_a_sky_that_is_left_out_and_only_its_start_and_end_split_a_run() {
+    let cut = |zone| Op::CutToZones(Some([Zone(zone); 2]));
+    let a = draw(0, 0, 1, OPAQUE);
+    let ops =
+        [Op::Stage(Stage::Sky), cut(1), LANDSCAPE, a.clone(), cut(2), a.clone(), Op::CutToZones(None), a];
+    let run = |zoned, args| Run::Draws { stage: Stage::Landscape, state: OPAQUE, zoned, args };
+    assert_eq!(merged_with(&ops, |input| input.sky = false).runs, [run(true, 0..2), run(false, 2..3)]);
+    assert_eq!(merged_with(&ops, |input| input.zones = false).runs, [run(false, 0..3)]);
 }
 
 /// What a GPU does with the batches: every triangle in order, with all that decides its pixels.
@@ -128,15 +141,16 @@ fn triangles(batches: &Batches) -> Vec<String> {
     let mut drawn = Vec::new();
     for run in batches.runs.iter().cloned() {
         match run {
-            Run::Draws { stage, state, args } => {
+            Run::Draws { stage, state, zoned, args } => {
                 for args in &batches.args[args.start as usize..args.end as usize] {
                     let instances =
                         &batches.instances[args.first_instance as usize..][..args.instance_count as usize];
-                    for Instance { place, layers, .. } in instances {
+                    for Instance { place, layers, cut, .. } in instances {
+                        let zones = zoned.then(|| batches.cuts[*cut as usize]);
                         for index in (args.first_index..args.first_index + args.index_count).step_by(3) {
                             drawn.push(format!(
                                 "{:?}",
-                                (stage, state, place, layers, index, args.base_vertex)
+                                (stage, state, zones, place, layers, index, args.base_vertex)
                             ));
                         }
                     }
@@ -164,13 +178,18 @@ fn merging_random_commands_draws_the_same_triangles_in_the_same_order() {
             2 => Op::Punch(0..3),
             3 => Op::ClearDepth,
             4 => Op::HostTurn(draw),
+            5 => Op::CutToZones(None),
+            6 | 7 => Op::CutToZones(Some([Zone(rng.u32(..3)); 2])),
             _ => Op::Draw(draw),
         }
     };
     let ops: Vec<_> = (0..5000).map(|_| op()).collect();
     let (merged, direct) = (merged(&ops), merged_with(&ops, |input| input.submission = Submission::Direct));
     assert_eq!(triangles(&merged), triangles(&direct));
-    assert_eq!(direct.runs.len(), ops.iter().filter(|op| !matches!(op, Op::Stage(_))).count());
+    assert_eq!(
+        direct.runs.len(),
+        ops.iter().filter(|op| !matches!(op, Op::Stage(_) | Op::CutToZones(_))).count()
+    );
     assert!(merged.args.len() < merged.instances.len() && merged.instances.len() < direct.instances.len());
 }
 

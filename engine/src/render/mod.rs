@@ -4,7 +4,7 @@ use std::fmt;
 
 use framewalk_gpu::Submitter;
 pub use framewalk_gpu::{Coloring, DebugView, RenderError, RendererDesc, Submission};
-use framewalk_walk::Stage;
+use framewalk_walk::{Plane, Stage};
 use glam::{Affine3A, Mat4};
 use wgpu::{Adapter, Device, Features, Limits, Queue, RenderPass};
 
@@ -120,6 +120,7 @@ impl Renderer {
                 clip_from_mesh: turn.clip_from_mesh,
                 opacity: turn.pose.opacity(),
                 stage: turn.stage,
+                clip_plane: turn.clip_plane,
             };
             host_turns(pass, &turn);
         });
@@ -159,7 +160,8 @@ impl Prepared {
     }
 }
 
-/// A host-drawn part whose turn has come. The depth buffer is right for it now, and may not be later.
+/// A host-drawn part whose turn has come. Under retail rules the depth buffer is right for it now, and may not
+/// be later.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct HostTurn {
@@ -177,4 +179,7 @@ pub struct HostTurn {
     pub opacity: f32,
     /// The stage that it is drawn in, which says whether the sun is on.
     pub stage: Stage,
+    /// The camera's [clip plane](crate::Camera::clip_plane), in the space of its block and with a unit normal.
+    /// The host must discard what is behind it. The sky has none.
+    pub clip_plane: Option<Plane>,
 }

@@ -15,3 +15,4 @@ mod rays;
 mod scenery;
 mod textures;
 mod validation;
+mod zones;

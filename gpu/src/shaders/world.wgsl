@@ -13,6 +13,9 @@ const DEPTH = 2u;
 override COLORING: u32;
 
 override TEXTURED: bool;
+override MASKED: bool;
+override CLIP_PLANE: bool;
+override ZONED: bool;
 override BLENDED: bool;
 override FOGGED: bool;
 override LINEAR_TARGET: bool;
@@ -32,7 +35,15 @@ struct Frame {
     clip_from_offset: mat4x4f,
     sky_clip_from_offset: mat4x4f,
     eye: vec4f,
-    block: vec2f,
+    forward: vec3f,
+    orthographic: u32,
+    clip_plane: vec4f,
+    // 1 if a surface that lies in the clip plane is cut away, and -1 if it is kept.
+    clip_side: f32,
+    // The row of the slot where the zone table starts, and the root's row in that table.
+    zone_table: u32,
+    root_zone: u32,
+    @align(16) block: vec2f,
     depth_terms: vec2f,
     sun: vec3f,
     sun_color: vec3f,
@@ -63,7 +74,7 @@ struct Vertex {
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
     @location(4) weights: vec4f,
-    // The instance: its place, its command, and two words of light bits.
+    // The instance: its place, its cut, and two words of light bits.
     @location(5) instance: vec4u,
     @location(6) layers: vec4u,
 }
@@ -82,6 +93,7 @@ struct Fragment {
     @location(8) @interpolate(flat) layer1: vec4u,
     @location(9) @interpolate(flat) layer2: vec4u,
     @location(10) @interpolate(flat) layer3: vec4u,
+    @location(11) @interpolate(flat) cut: u32,
 }
 
 // Gives each weight to the first layer with its material, so that no material is sampled twice.
@@ -145,6 +157,7 @@ fn mesh_vertex(in: Vertex) -> Fragment {
         ) * out.weights;
     }
 
+    out.cut = in.instance.y;
     out.lights = in.instance.zw;
     if SHADING == SUN || SHADING == LAMPS {
         // The cofactors keep a normal upright under uneven scale.
@@ -198,10 +211,12 @@ fn lamplight(in: Fragment) -> vec3f {
     return min(light, vec3(1.0));
 }
 
-// White at the eye and black at 1 km, by the logarithm of the distance that a depth stands for.
+// White where the rays start and black 1 km on, by the logarithm of the distance that a depth stands for.
 fn depth_shade(depth: f32) -> vec3f {
     let nearness = max((depth - frame.depth_terms.x) / frame.depth_terms.y, 1e-9);
-    return vec3(saturate(1.0 - log2(1.0 + 1.0 / nearness) / 10.0));
+    let past_near_plane = abs((depth - (1.0 - FAR_DEPTH)) / frame.depth_terms.y);
+    let distance = select(1.0 / nearness, past_near_plane, frame.orthographic != 0u);
+    return vec3(saturate(1.0 - log2(1.0 + distance) / 10.0));
 }
 
 // A hue a golden angle on from the last run's, shaded so that shapes can be made out.
@@ -235,7 +250,8 @@ fn shade(in: Fragment, base: vec4f) -> vec4f {
     }
     if FOGGED {
         let fog = select(frame.fog, frame.sky_fog, SHADING == SKY);
-        color = mix(color, frame.fog_color.rgb, saturate((length(in.offset) - fog.x) * fog.y));
+        let distance = select(length(in.offset), dot(in.offset, frame.forward), frame.orthographic != 0u);
+        color = mix(color, frame.fog_color.rgb, saturate((distance - fog.x) * fog.y));
     }
     if COLORING == RUNS {
         color = run_shade(in.lights.x, in.offset);
@@ -252,10 +268,20 @@ fn mesh_fragment(in: Fragment) -> @location(0) vec4f {
 
 // An entry point of its own, so that no other holds a `discard`, which costs the early depth test.
 @fragment
-fn clipped_fragment(in: Fragment) -> @location(0) vec4f {
+fn discarding_fragment(in: Fragment) -> @location(0) vec4f {
     let base = base_color(in);
     let color = shade(in, base);
-    if round(base.a * 255.0) < f32(in.layer0.y & 255u) {
+    var is_kept = true;
+    if ZONED {
+        is_kept = is_in_zones(in.offset, dpdx(in.offset), dpdy(in.offset), in.cut);
+    }
+    if CLIP_PLANE {
+        is_kept &= !is_clipped(in.offset);
+    }
+    if MASKED {
+        is_kept &= round(base.a * 255.0) >= f32(in.layer0.y & 255u);
+    }
+    if !is_kept {
         discard;
     }
     return color;

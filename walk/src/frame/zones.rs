@@ -19,7 +19,7 @@ impl Zone {
 }
 
 /// A portal in view that leads from one zone to another.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ZonePortal {
     /// The zone before it.
