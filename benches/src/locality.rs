@@ -16,7 +16,7 @@ use crate::subject::{Subject, elements, walked};
 /// The frames of one turn.
 const TURN: u64 = 200;
 
-pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
+pub fn bench(group: &mut Group, subject: &Subject, rules: &str, name: &str, gpu: &Headless) {
     let dungeon = scenes::blocks(name).expect("the world is built in").remove(0);
     // Both worlds are made of the block alone, without the scene's emitters.
     let world_of = |block: BlockDesc| {
@@ -51,7 +51,7 @@ pub fn bench(group: &mut Group, subject: &Subject, name: &str, gpu: &Headless) {
         let [all, around] = sides.map(|(.., spent)| spent);
         if !around.is_zero() {
             println!(
-                "{name}/{}: all / around, side by side: {:.3}\n",
+                "{rules}/{name}/{}: all / around, side by side: {:.3}\n",
                 pose.name,
                 all.div_duration_f64(around)
             );

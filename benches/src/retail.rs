@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use framewalk::dat::DatFolder;
 use framewalk::glam::{Quat, Vec3, vec3};
-use framewalk::{BlockId, Camera, Location, StreamSettings, World};
+use framewalk::{BlockId, Camera, Location, Rules, Settings, StreamSettings, World};
 
 use crate::subject::Subject;
 
@@ -16,8 +16,8 @@ const EYE_HEIGHT: f32 = 1.7;
 const ROOMS: usize = 4;
 
 /// The blocks round Arwic. The tour looks eight ways from the middle of the town, and ahead in a few of its rooms.
-pub fn open(folder: &Path) -> Result<Subject, Box<dyn std::error::Error>> {
-    let mut world = World::default();
+pub fn open(folder: &Path, rules: Rules) -> Result<Subject, Box<dyn std::error::Error>> {
+    let mut world = World::new(Settings::new(rules));
     world.stream_from(DatFolder::open(folder)?, StreamSettings::default());
     let above = Location::outdoors(ARWIC, vec3(96.0, 96.0, 2000.0));
     world.await_blocks(above, Duration::MAX)?;

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::thread::available_parallelism;
 
 use criterion::Throughput;
-use framewalk::{Camera, Frame, Settings, World};
+use framewalk::{Camera, Frame, Rules, Settings, World};
 use framewalk_fixtures::scenes::{self, Scene};
 
 pub struct Subject {
@@ -18,8 +18,8 @@ pub struct Subject {
 
 impl Subject {
     /// A built-in world, on one thread.
-    pub fn open(name: &str) -> Self {
-        let (world, scene) = scenes::open(name, Settings::default()).expect("the world is built in");
+    pub fn open(name: &str, rules: Rules) -> Self {
+        let (world, scene) = scenes::open(name, Settings::new(rules)).expect("the world is built in");
         let cameras = scene.tour.iter().map(|pose| pose.camera).collect();
         Self::new(world, Some(scene), cameras)
     }

@@ -68,43 +68,48 @@ impl DebugViews {
     /// `onlooker` is a frame of the camera that the picture is drawn from, which may be the same one.
     pub fn lines(&self, world: &World, camera: &Camera, frame: &Frame, onlooker: &Frame) -> Vec<Line> {
         let size_of = |camera: &Camera| Vec2::from(camera.viewport.map(|pixels| pixels as f32));
-        let mut sketch = Sketch {
+        let mut projector = LineProjector {
             origin: onlooker.origin(),
             clip_from_world: onlooker.clip_from_world(false),
             size: size_of(self.drawn.camera.as_ref().unwrap_or(camera)),
             lines: Vec::new(),
         };
         if self.portals {
-            world.blocks().for_each(|block| sketch.portals(world, frame, block));
+            world.blocks().for_each(|block| projector.portals(world, frame, block));
         }
-        let (block, eye) = (camera.eye.block(), camera.eye.point());
+        let block = camera.eye.block();
+        // The start of the ray through a pixel, and its point on a screen before the camera.
+        let ray_to_screen = |pixel: Vec2| {
+            let (start, ray) = (camera.ray_origin(pixel)?.point(), camera.ray_through(pixel)?);
+            Some([start, start + ray * SCREEN_DISTANCE / ray.dot(camera.forward.normalize())])
+        };
         let on_screen = |pixels: &[Vec2]| -> Vec<Vec3> {
-            let rays = pixels.iter().filter_map(|&pixel| camera.ray_through(pixel));
-            rays.map(|ray| eye + ray * SCREEN_DISTANCE / ray.dot(camera.forward.normalize())).collect()
+            pixels.iter().filter_map(|&pixel| Some(ray_to_screen(pixel)?[1])).collect()
         };
         for view in frame.views().iter().filter(|_| self.views) {
             let color = if view.cell.is_some() { CELL_VIEW_COLOR } else { LANDSCAPE_VIEW_COLOR };
-            sketch.polygon(block, &on_screen(&view.polygon), color);
+            projector.polygon(block, &on_screen(&view.polygon), color);
         }
         if self.drawn.camera.is_some() {
-            let corners =
-                on_screen(&[Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|at| at * size_of(camera)));
-            sketch.polygon(block, &corners, FRUSTUM_COLOR);
-            corners.iter().for_each(|&corner| sketch.line(block, [eye, corner], FRUSTUM_COLOR));
+            let corners = [Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|at| at * size_of(camera));
+            projector.polygon(block, &on_screen(&corners), FRUSTUM_COLOR);
+            for edge in corners.into_iter().filter_map(ray_to_screen) {
+                projector.line(block, edge, FRUSTUM_COLOR);
+            }
         }
-        sketch.lines
+        projector.lines
     }
 }
 
 /// Projects lines of the world into a picture.
-struct Sketch {
+struct LineProjector {
     origin: BlockId,
     clip_from_world: Mat4,
     size: Vec2,
     lines: Vec<Line>,
 }
 
-impl Sketch {
+impl LineProjector {
     fn portals(&mut self, world: &World, frame: &Frame, block: BlockId) {
         for portal in world.portals(block) {
             if matches!(portal.id, PortalId::Cell { cell, .. } if world.is_cell_visible(frame, cell)) {

@@ -1,4 +1,4 @@
-//! `framewalk render`: a PNG of each pose.
+//! `framewalk render`: a PNG of each pose, and perhaps its depths.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -36,9 +36,15 @@ pub struct Args {
     /// Samples a pixel
     #[arg(long, value_name = "N", default_value = "1")]
     msaa: Samples,
-    /// Let depth run from 1 at the near plane to 0 at the far plane
+    /// Also write NAME.pfm: the depth buffer, in metres ahead of the eye, and infinity where nothing is
     #[arg(long)]
+    depth: bool,
+    /// Let the depth buffer run from 1 at the near plane to 0 at the far plane (default)
+    #[arg(long, overrides_with = "standard_depth")]
     reversed_depth: bool,
+    /// Let it run from 0 at the near plane to 1 at the far plane, which is less precise far away
+    #[arg(long)]
+    standard_depth: bool,
     /// Show the frame's workings; several can be given, with commas
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     debug: Vec<DebugName>,
@@ -64,19 +70,26 @@ enum Samples {
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     let mut opened = args.world.open(options)?;
     let poses = opened.poses(&args.poses)?;
-    let mut studio = Studio::new(args)?;
+    let mut offscreen = Offscreen::new(args)?;
     std::fs::create_dir_all(&args.out)
         .with_context(|| format!("{}: cannot be made a folder; give another --out", args.out.display()))?;
     let progress = progress_bar(poses.len())?;
     for pose in &poses {
         progress.set_message(pose.name.clone());
         progress.suspend(|| opened.approach(pose))?;
-        progress.suspend(|| walk_pose(&opened.world, pose, &mut studio.frame))?;
-        let (picture, gpu_calls) =
-            studio.draw(&opened.world, pose).with_context(|| format!("pose {:?}", pose.name))?;
+        progress.suspend(|| walk_pose(&opened.world, pose, &mut offscreen.frame))?;
+        let (picture, target, gpu_calls) =
+            offscreen.draw(&opened.world, pose).with_context(|| format!("pose {:?}", pose.name))?;
         let path = args.out.join(format!("{}.png", pose.name));
         picture.save(&path).with_context(|| format!("{}: cannot be written", path.display()))?;
-        progress.suspend(|| print_counters(&path, studio.frame.counters(), gpu_calls))?;
+        if args.depth {
+            let pfm = offscreen
+                .depth_map(&opened.world, &target)
+                .with_context(|| format!("pose {:?}", pose.name))?;
+            let path = path.with_extension("pfm");
+            std::fs::write(&path, pfm).with_context(|| format!("{}: cannot be written", path.display()))?;
+        }
+        progress.suspend(|| print_counters(&path, offscreen.frame.counters(), gpu_calls))?;
         progress.inc(1);
     }
     Ok(())
@@ -92,18 +105,20 @@ fn print_counters(path: &Path, counters: Counters, gpu_calls: usize) -> io::Resu
 }
 
 /// What is kept from one picture to the next.
-struct Studio {
+struct Offscreen {
     gpu: Headless,
     renderer: Renderer,
+    /// A multisampled depth buffer cannot be read back, so for `--depth` this draws the frame again.
+    single_sampled: Option<Renderer>,
     debug: DebugViews,
     frame: Frame,
 }
 
-impl Studio {
+impl Offscreen {
     fn new(args: &Args) -> Result<Self> {
         let mut desc = RendererDesc::default();
         (desc.flat, desc.reversed_depth, desc.sample_count) =
-            (args.flat, args.reversed_depth, args.msaa as u32);
+            (args.flat, args.reversed_depth || !args.standard_depth, args.msaa as u32);
         desc.submission = match args.submit {
             Submit::Merged => Submission::Merged,
             Submit::Direct => Submission::Direct,
@@ -112,12 +127,16 @@ impl Studio {
         args.debug.iter().for_each(|&name| debug.set(name, true));
         frame.set_tracing(debug.is_on(DebugName::Views));
         let gpu = Headless::open()?;
-        Ok(Self { renderer: Renderer::new(&gpu.device, desc)?, gpu, debug, frame })
+        let renderer = Renderer::new(&gpu.device, desc)?;
+        let draws_again = args.depth && desc.sample_count > 1;
+        desc.sample_count = 1;
+        let single_sampled = if draws_again { Some(Renderer::new(&gpu.device, desc)?) } else { None };
+        Ok(Self { gpu, renderer, single_sampled, debug, frame })
     }
 
-    /// The picture of the frame that was walked from `pose`, and the GPU calls that it took.
-    fn draw(&mut self, world: &World, pose: &NamedCamera) -> Result<(RgbImage, usize)> {
-        let Self { gpu, renderer, debug, frame } = self;
+    /// The picture of the frame that was walked from `pose`, the target that holds it, and the GPU calls that it took.
+    fn draw(&mut self, world: &World, pose: &NamedCamera) -> Result<(RgbImage, Target, usize)> {
+        let Self { gpu, renderer, debug, frame, .. } = self;
         let target = Target::new(gpu, pose.camera.viewport, renderer.desc())?;
         let prepared = renderer.prepare_debug(&gpu.device, &gpu.queue, world, frame, &debug.drawn)?;
         target.render(prepared.clear_color(), |pass| renderer.draw(&prepared, pass, |_, _| {}));
@@ -125,7 +144,31 @@ impl Studio {
         let [width, height] = target.size();
         let mut picture = RgbImage::from_raw(width, height, rgb).context("the device gave too few pixels")?;
         debug.lines(world, &pose.camera, frame, frame).iter().for_each(|line| stroke(&mut picture, line));
-        Ok((picture, prepared.gpu_calls()))
+        Ok((picture, target, prepared.gpu_calls()))
+    }
+
+    /// A grey PFM of the metres ahead of the eye, from the depth buffer of the frame that was drawn into `target`.
+    fn depth_map(&mut self, world: &World, target: &Target) -> Result<Vec<u8>> {
+        let Self { gpu, renderer, single_sampled, frame, .. } = self;
+        let depths = match single_sampled {
+            None => target.read_depth()?,
+            Some(renderer) => {
+                let target = Target::new(gpu, target.size(), renderer.desc())?;
+                let prepared = renderer.prepare(&gpu.device, &gpu.queue, world, frame)?;
+                target.render(prepared.clear_color(), |pass| renderer.draw(&prepared, pass, |_, _| {}));
+                target.read_depth()?
+            }
+        };
+        let (desc, [width, height]) = (renderer.desc(), target.size());
+        // A negative scale means little-endian floats. Rows go from the bottom up.
+        let mut pfm = format!("Pf\n{width} {height}\n-1.0\n").into_bytes();
+        for &depth in depths.chunks(width as usize).rev().flatten() {
+            let is_empty = depth == desc.clear_depth();
+            let metres =
+                if is_empty { f32::INFINITY } else { frame.distance_ahead(depth, desc.reversed_depth) };
+            pfm.extend(metres.to_le_bytes());
+        }
+        Ok(pfm)
     }
 }
 

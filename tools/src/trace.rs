@@ -20,7 +20,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let mut opened = args.world.open(options)?;
+    let mut opened = args.world.open(&options.retail_by_default())?;
     let mut frame = Frame::new();
     frame.set_tracing(!args.commands);
     let mut out = BufWriter::new(io::stdout().lock());

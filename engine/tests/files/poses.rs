@@ -2,7 +2,7 @@
 
 use framewalk::files::{self, FileError, NamedCamera, PosesFile};
 use framewalk::glam::Vec3;
-use framewalk::{BlockId, Camera, Location};
+use framewalk::{BlockId, Camera, Location, Projection};
 use serde_json::{Value, json};
 
 use crate::{Folder, assert_says, saved_on_windows, with};
@@ -50,6 +50,28 @@ fn written_poses_are_read_back_bit_for_bit() {
 }
 
 #[test]
+fn a_pose_keeps_its_kind_and_its_planes() {
+    let edits = [("/0/near", json!(0.01)), ("/0/far", json!("infinite")), ("/1/fov_y", Value::Null)];
+    let plan = [("/1/ortho_height", json!(12)), ("/1/near", json!(-2)), ("/1/far", json!(30))];
+    let poses = read(with(with(two_poses(), &edits), &plan).to_string()).unwrap().poses;
+    let found =
+        [0, 1].map(|pose| poses[pose].camera).map(|camera| (camera.projection, camera.near, camera.far));
+    let plan = Projection::Orthographic { height: 12.0 };
+    assert_eq!(found, [(Projection::Perspective, 0.01, f32::INFINITY), (plan, -2.0, 30.0)]);
+    let folder = Folder::new();
+    files::write_poses(folder.path("out"), &poses).unwrap();
+    assert_eq!(files::read_poses(folder.path("out")).unwrap().poses, poses);
+}
+
+#[test]
+fn a_camera_that_the_format_cannot_hold_is_not_written() {
+    let mut poses = two_cameras();
+    poses[1].camera.ignore_portals = true;
+    let error = files::write_poses(Folder::new().path("out"), &poses).unwrap_err();
+    assert_says(error, &["pose \"roof\", ignore_portals"]);
+}
+
+#[test]
 fn a_pose_that_cannot_be_read_back_is_not_written() {
     let mut poses = two_cameras();
     poses[1].camera.forward = Vec3::NAN;
@@ -79,6 +101,9 @@ fn a_bad_value_is_named_with_its_pose() {
         ("/1/eye", json!([1, 2, 1e30]), &["pose \"roof\", eye"]),
         ("/1/forward", json!([0, 0, 0]), &["pose \"roof\", forward"]),
         ("/1/fov_y", json!(180), &["pose \"roof\", fov_y"]),
+        ("/1/ortho_height", json!(0), &["pose \"roof\", orthographic height"]),
+        ("/1/near", json!(0), &["pose \"roof\", near and far"]),
+        ("/1/far", json!("never"), &["[1].far", "\"infinite\""]),
         ("/1/size", json!([100_000, 100_000]), &["[1].size[0]", "1 to 8192"]),
         ("/1/size", json!([64, 0]), &["[1].size[1]", "1 to 8192"]),
     ];

@@ -4,6 +4,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD as BASE64;
+use framewalk::Projection;
 use framewalk::gltf::{self, ORIGIN};
 use serde_json::{Value, json};
 
@@ -95,14 +96,33 @@ fn poses_get_names_that_differ_and_are_no_paths() {
 }
 
 #[test]
-fn an_orthographic_camera_is_skipped_with_a_warning() {
+fn a_camera_keeps_its_kind_and_its_planes() {
     let mut file = Gltf::triangle();
-    let lens = json!({"type": "orthographic", "orthographic": {"xmag": 1, "ymag": 1, "znear": 0, "zfar": 9}});
-    let camera = file.push("cameras", lens);
-    file.node(json!({"name": "plan", "camera": camera}), None);
+    for camera in [
+        json!({"type": "orthographic", "orthographic": {"xmag": 2, "ymag": 4, "znear": 0, "zfar": 9}}),
+        json!({"type": "perspective", "perspective": {"yfov": 1, "znear": 0.01, "zfar": 50}}),
+        json!({"type": "perspective", "perspective": {"yfov": 1, "znear": 2}}),
+    ] {
+        let camera = file.push("cameras", camera);
+        file.node(json!({"camera": camera}), None);
+    }
     let level = file.level();
-    assert!(level.file.poses.is_empty());
-    assert_says(&level.warnings(), &["camera \"plan\"", "perspective"]);
+    level.assert_clean();
+    let cameras = level.file.poses.iter().map(|pose| pose.camera);
+    let found: Vec<_> = cameras.map(|camera| (camera.projection, camera.near, camera.far)).collect();
+    let (plan, perspective) = (Projection::Orthographic { height: 8.0 }, Projection::Perspective);
+    assert_eq!(found, [(plan, 0.0, 9.0), (perspective, 0.01, 50.0), (perspective, 2.0, f32::INFINITY)]);
+    assert_eq!(level.file.poses[0].camera.viewport, [640, 1280]);
+}
+
+#[test]
+fn a_camera_with_wrong_planes_gets_the_default_ones_and_a_warning() {
+    let mut file = Gltf::triangle();
+    let camera = file.push("cameras", json!({"type": "perspective", "perspective": {"yfov": 1, "znear": 0}}));
+    file.node(json!({"name": "macro", "camera": camera}), None);
+    let level = file.level();
+    assert_eq!((level.file.poses[0].camera.near, level.file.poses[0].camera.far), (0.1, 4000.0));
+    assert_says(&level.warnings(), &["camera \"macro\"", "default planes"]);
 }
 
 #[test]

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use framewalk_walk::{BlockId, Camera, CellId, Invalid, Location, Viewpoint, require};
-use serde::Deserialize;
+use framewalk_walk::{BlockId, Camera, CellId, Invalid, Location, Projection, Viewpoint, require};
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
 
 use super::values::{Id, Numbers, Real, Whole};
 use super::{FileError, Warning, Warnings, json};
@@ -44,7 +45,8 @@ pub struct PosesFile {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Deserialize)]
+#[skip_serializing_none]
+#[derive(Deserialize, Serialize)]
 #[serde(expecting = "a pose: an object with name, cell, eye and forward")]
 struct PoseEntry {
     name: String,
@@ -53,7 +55,24 @@ struct PoseEntry {
     forward: Numbers<3>,
     up: Option<Numbers<3>>,
     fov_y: Option<Real>,
+    ortho_height: Option<Real>,
+    near: Option<Real>,
+    far: Option<Far>,
     size: Option<Numbers<2, Whole<1, MAX_SIDE>>>,
+}
+
+/// The distance to a far plane. JSON has no number for an infinite one.
+#[derive(Deserialize, Serialize)]
+#[serde(untagged, expecting = "expected a number of metres, or \"infinite\"")]
+enum Far {
+    Metres(Real),
+    Word(FarWord),
+}
+
+#[derive(Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum FarWord {
+    Infinite,
 }
 
 impl From<PoseEntry> for NamedCamera {
@@ -66,7 +85,43 @@ impl From<PoseEntry> for NamedCamera {
         let mut camera = Camera::new(eye, entry.forward.into(), size);
         camera.up = entry.up.map_or(camera.up, Into::into);
         camera.fov_y = entry.fov_y.map_or(camera.fov_y, |degrees| degrees.0.to_radians());
+        if let Some(Real(height)) = entry.ortho_height {
+            camera.projection = Projection::Orthographic { height };
+        }
+        camera.near = entry.near.map_or(camera.near, |metres| metres.0);
+        camera.far = match entry.far {
+            Some(Far::Metres(metres)) => metres.0,
+            Some(Far::Word(FarWord::Infinite)) => f32::INFINITY,
+            None => camera.far,
+        };
         Self::new(entry.name.trim(), camera)
+    }
+}
+
+impl From<&NamedCamera> for PoseEntry {
+    fn from(NamedCamera { name, camera }: &NamedCamera) -> Self {
+        let usual = Camera::new(camera.eye, camera.forward, camera.viewport);
+        let degrees = (f64::from(camera.fov_y).to_degrees() * 1e4).round() / 1e4;
+        let (fov_y, ortho_height) = match camera.projection {
+            Projection::Orthographic { height } => (None, Some(Real(height))),
+            _ => (Some(Real(degrees as f32)), None),
+        };
+        let far = match camera.far {
+            f32::INFINITY => Far::Word(FarWord::Infinite),
+            metres => Far::Metres(Real(metres)),
+        };
+        Self {
+            name: name.clone(),
+            cell: camera.eye.cell().map_or(Id::Short(camera.eye.block().to_bits()), Id::Full),
+            eye: camera.eye.point().into(),
+            forward: camera.forward.into(),
+            up: Some(camera.up.into()),
+            fov_y,
+            ortho_height,
+            near: (camera.near != usual.near).then_some(Real(camera.near)),
+            far: (camera.far != usual.far).then_some(far),
+            size: Some(Numbers(camera.viewport.map(|pixels| Whole(pixels.into())))),
+        }
     }
 }
 
@@ -87,11 +142,11 @@ pub fn read_poses(path: impl AsRef<Path>) -> Result<PosesFile, FileError> {
     Ok(PosesFile { poses, warnings: warnings.into_list(path) })
 }
 
-/// Writes a poses file, in place of any that is there. The format has no near or far plane, and keeps the
-/// field of view to a ten-thousandth of a degree.
+/// Writes a poses file, in place of any that is there. The field of view is kept to a ten-thousandth of a degree.
 ///
 /// # Errors
-/// If it cannot be written, or if [`read_poses`] would refuse a pose; then nothing is written.
+/// If it cannot be written, if [`read_poses`] would refuse a pose, or if a camera has what the format lacks: a
+/// projection matrix, a clip plane, a level-of-detail point, or portals off. Then nothing is written.
 pub fn write_poses(path: impl AsRef<Path>, poses: &[NamedCamera]) -> Result<(), FileError> {
     let path = path.as_ref();
     check_poses(poses).map_err(|fault| FileError::new(path, fault))?;
@@ -103,15 +158,7 @@ pub fn write_poses(path: impl AsRef<Path>, poses: &[NamedCamera]) -> Result<(), 
 /// Its entry in a poses file, on one line.
 impl fmt::Display for NamedCamera {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, camera } = self;
-        let name = serde_json::Value::from(name.as_str());
-        let cell = camera.eye.cell().map_or_else(|| camera.eye.block().to_string(), |cell| cell.to_string());
-        let (eye, Camera { forward, up, viewport, .. }) = (camera.eye.point(), camera);
-        let fov_y = (f64::from(camera.fov_y).to_degrees() * 1e4).round() / 1e4;
-        write!(
-            f,
-            r#"{{"name": {name}, "cell": "{cell}", "eye": {eye}, "forward": {forward}, "up": {up}, "fov_y": {fov_y}, "size": {viewport:?}}}"#
-        )
+        f.write_str(&serde_json::to_string(&PoseEntry::from(self)).map_err(|_| fmt::Error)?)
     }
 }
 
@@ -175,5 +222,14 @@ fn check_camera(camera: &Camera) -> Result<(), Invalid> {
         "is {:?}; use 1 to {MAX_SIDE} pixels a side",
         camera.viewport
     );
+    let lacked = [
+        ("projection matrix", matches!(camera.projection, Projection::Matrix(_))),
+        ("clip_plane", camera.clip_plane.is_some()),
+        ("lod_origin", camera.lod_origin.is_some()),
+        ("ignore_portals", camera.ignore_portals),
+    ];
+    for (field, is_set) in lacked {
+        require!(!is_set, field, "has no place in a poses file; write the camera without it");
+    }
     Viewpoint::new(camera).map(drop)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, PointLight, Viewpoint, require};
+use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, PointLight, Projection, Viewpoint, require};
 use glam::{Vec3, Vec4};
 use gltf::json::extensions::scene::khr_lights_punctual::Type;
 
@@ -44,24 +44,49 @@ impl Fixture<'_> {
         PointLight::new(self.position()?, color, light.range.unwrap_or(DEFAULT_RANGE)).checked().map(Some)
     }
 
-    /// `None` for a camera without perspective.
+    /// `None` for a camera that has no picture. That and planes that cannot be used are warned of.
     fn camera(
         &self,
         document: &Document,
         index: usize,
         blocks: &[BuiltBlock],
+        warnings: &mut Warnings,
     ) -> Result<Option<Camera>, Invalid> {
-        let Some(lens) = &look_up("camera", &document.root.cameras, index)?.perspective else {
-            return Ok(None);
+        let entry = look_up("camera", &document.root.cameras, index)?;
+        let item = format_args!("camera {:?}", self.name);
+        let (eye, forward) = (locate(self.position()?, blocks), self.affine.transform_vector3(Vec3::Y));
+        let mut camera = Camera::new(eye, forward, picture_size(None));
+        camera.up = self.affine.transform_vector3(Vec3::Z);
+        let (near, far) = match (&entry.perspective, &entry.orthographic) {
+            (Some(own), _) => {
+                (camera.fov_y, camera.viewport) = (own.yfov, picture_size(own.aspect_ratio));
+                (own.znear, own.zfar.unwrap_or(f32::INFINITY))
+            }
+            (None, Some(own)) if own.ymag != 0.0 => {
+                camera.projection = Projection::Orthographic { height: 2.0 * own.ymag.abs() };
+                camera.viewport = picture_size(Some((own.xmag / own.ymag).abs()));
+                (own.znear, own.zfar)
+            }
+            _ => {
+                warnings.add(item, "is skipped; give it a field of view or an orthographic scale");
+                return Ok(None);
+            }
         };
-        let aspect = lens.aspect_ratio.filter(|aspect| *aspect > 0.0).unwrap_or(16.0 / 9.0);
-        let size =
-            [aspect, aspect.recip()].map(|share| (PICTURE_SIDE * share.min(1.0)).round().max(1.0) as u32);
-        let mut camera =
-            Camera::new(locate(self.position()?, blocks), self.affine.transform_vector3(Vec3::Y), size);
-        (camera.up, camera.fov_y) = (self.affine.transform_vector3(Vec3::Z), lens.yfov);
-        Viewpoint::new(&camera).map(|_| Some(camera))
+        Viewpoint::new(&camera)?;
+        let mut with_planes = camera;
+        (with_planes.near, with_planes.far) = (near, far);
+        if let Err(fault) = Viewpoint::new(&with_planes) {
+            warnings.add(item, format_args!("gets the default planes, since its own are wrong ({fault})"));
+            return Ok(Some(camera));
+        }
+        Ok(Some(with_planes))
     }
+}
+
+/// The pixels of a picture that is `aspect` times as wide as it is high, or else 16 to 9.
+fn picture_size(aspect: Option<f32>) -> [u32; 2] {
+    let aspect = aspect.filter(|aspect| *aspect > 0.0).unwrap_or(16.0 / 9.0);
+    [aspect, aspect.recip()].map(|share| (PICTURE_SIDE * share.min(1.0)).round().max(1.0) as u32)
 }
 
 pub fn add_lamps(document: &Document, fixtures: &[Fixture<'_>], map: &mut Map) -> Result<(), Invalid> {
@@ -91,11 +116,8 @@ pub fn poses(
     );
     let (mut poses, mut taken) = (Vec::new(), HashSet::new());
     for (fixture, index) in cameras {
-        let Some(camera) = fixture.camera(document, index, blocks).map_err(|fault| fixture.named(fault))?
-        else {
-            warnings.add(format_args!("camera {:?}", fixture.name), "is skipped; give it a perspective lens");
-            continue;
-        };
+        let camera = fixture.camera(document, index, blocks, warnings);
+        let Some(camera) = camera.map_err(|fault| fixture.named(fault))? else { continue };
         let mut name = fit_pose_name(&fixture.name);
         while !taken.insert(name.to_lowercase()) {
             name = format!("{} {}", name, poses.len() + 1);

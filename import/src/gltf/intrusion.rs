@@ -40,7 +40,8 @@ pub fn intruded_buildings(level: &Level<'_>, warnings: &mut Warnings) -> Vec<usi
                 warnings.add(
                     format_args!("room {:?}", room.name),
                     format_args!(
-                        "{name:?} runs through it; raise the floor above that, or cut a hole in that"
+                        "{name:?} runs through it, and shows there under modern rules; under retail's, the doors may \
+                         cut what stands before them. Raise the floor above that mesh, or cut a hole in the mesh"
                     ),
                 );
             }

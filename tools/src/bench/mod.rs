@@ -11,17 +11,18 @@ use std::io;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use framewalk::Frame;
+use framewalk::{Frame, Op, World};
 
 use self::figures::Figures;
 pub use self::heap::Heap;
 use self::sampler::Sampler;
-use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
+use crate::open::{PosesArg, WalkOptions, WorldArg, rules_name, walk_pose};
 
 const MAX_SECONDS: f64 = 3600.0;
 /// The figures that the table shows for each pose. The JSON has them all.
-const POSE_COLUMNS: [&str; 9] = [
+const POSE_COLUMNS: [&str; 10] = [
     "commands",
+    "triangles",
     "walk_us",
     "serial_us",
     "reference_us",
@@ -68,14 +69,20 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     let (world, poses) = &opened?;
     ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
     let mut frame = Frame::new();
-    let walked = poses.iter().map(|pose| walk_pose(world, pose, &mut frame).map(|()| frame.counters()));
-    let counters = walked.collect::<Result<Vec<_>>>()?;
+    let (mut counters, mut triangles) = (Vec::new(), Vec::new());
+    for pose in poses {
+        walk_pose(world, pose, &mut frame)?;
+        counters.push(frame.counters());
+        triangles.push(triangles_drawn(world, &frame));
+    }
     let devices = args.gpu.then(submission::Devices::open).transpose()?;
 
     let mut figures = Figures::default();
+    figures.add("rules", rules_name(world.settings().rules));
     figures.add("threads", world.workers().threads());
     figures.add("forked_poses", counters.iter().filter(|counters| counters.forked).count());
     figures.add_medians("commands", counters.iter().map(|counters| counters.commands));
+    figures.add_medians("triangles", triangles);
     figures.add_medians("cells", counters.iter().map(|counters| counters.cells));
     figures.add_medians("views", counters.iter().map(|counters| counters.views));
     let census = world.census();
@@ -93,4 +100,13 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
         true => Ok(figures.write_json(out, poses)?),
         false => Ok(figures.write_table(out, poses, &POSE_COLUMNS)?),
     }
+}
+
+/// The triangles of the subsets that a frame draws. Panels and the host's own draws are not counted.
+fn triangles_drawn(world: &World, frame: &Frame) -> usize {
+    let subsets = frame.commands().iter().filter_map(|command| match command.op() {
+        Op::Draw(draw) => world.mesh(draw.mesh)?.subsets().get(usize::from(draw.subset)),
+        _ => None,
+    });
+    subsets.map(|subset| subset.indices.len() / 3).sum()
 }

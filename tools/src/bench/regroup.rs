@@ -79,7 +79,7 @@ mod tests {
     use std::collections::HashSet;
 
     use framewalk::wgpu::InstanceFlags;
-    use framewalk::{Camera, DebugView, Draw, Frame, RendererDesc, Settings, World};
+    use framewalk::{Camera, DebugView, Draw, Frame, RendererDesc, Rules, Settings, World};
     use framewalk_fixtures::scenes;
     use framewalk_gpu::Submitter;
     use framewalk_gpu::offscreen::{Headless, Target};
@@ -114,7 +114,7 @@ mod tests {
 
     #[test]
     fn arwic_keeps_its_draws_and_gets_one_run_a_pipeline_and_a_subset() {
-        let (world, scene) = scenes::open("arwic", Settings::default()).unwrap();
+        let (world, scene) = scenes::open("arwic", Settings::new(Rules::Retail)).unwrap();
         for pose in &scene.tour {
             let frames = both_orders(&world, &pose.camera);
             assert!(
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn the_picture_is_the_same_where_order_does_not_matter() {
         const SIZE: [u32; 2] = [320, 180];
-        let (world, scene) = scenes::open("catacombs", Settings::default()).unwrap();
+        let (world, scene) = scenes::open("catacombs", Settings::new(Rules::Retail)).unwrap();
         let (gpu, desc) = (Headless::open_with(InstanceFlags::empty()).unwrap(), RendererDesc::default());
         let mut submitter = Submitter::new(&gpu.device, desc).unwrap();
         let target = Target::new(&gpu, SIZE, &desc).unwrap();

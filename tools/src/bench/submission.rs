@@ -36,31 +36,33 @@ pub fn measure(devices: &Devices, world: &World, sampler: Sampler, figures: &mut
     const DIRECT: usize = 1;
     const VALIDATED: usize = 2;
     const REGROUPED: usize = 3;
-    let mut rigs = [
-        Rig::new(&devices.plain, world, Submission::Merged, None)?,
-        Rig::new(&devices.plain, world, Submission::Direct, None)?,
-        Rig::new(&devices.validating, world, Submission::Merged, None)?,
-        Rig::new(&devices.plain, world, Submission::Merged, Some(Regrouper::default()))?,
+    let mut paths = [
+        RenderPath::new(&devices.plain, world, Submission::Merged, None)?,
+        RenderPath::new(&devices.plain, world, Submission::Direct, None)?,
+        RenderPath::new(&devices.validating, world, Submission::Merged, None)?,
+        RenderPath::new(&devices.plain, world, Submission::Merged, Some(Regrouper::default()))?,
     ];
     figures.add("adapter", devices.plain.adapter.get_info().name);
-    for (key, rig) in [("gpu_calls", MERGED), ("regrouped_gpu_calls", REGROUPED)] {
-        let calls = sampler.cameras.iter().map(|camera| Ok(rigs[rig].walk_and_prepare(camera)?.gpu_calls()));
+    for (key, path) in [("gpu_calls", MERGED), ("regrouped_gpu_calls", REGROUPED)] {
+        let calls =
+            sampler.cameras.iter().map(|camera| Ok(paths[path].walk_and_prepare(camera)?.gpu_calls()));
         figures.add_medians(key, calls.collect::<Result<Vec<_>>>()?);
     }
 
     let submissions =
         [("submit_us", MERGED), ("direct_submit_us", DIRECT), ("validated_submit_us", VALIDATED)];
-    sampler.sample(&submissions, figures, |rig, camera| rigs[rig].time_submission(camera))?;
-    let to_the_ring = |camera: &Camera| rigs[MERGED].walk_and_prepare(camera).map(drop);
+    sampler.sample(&submissions, figures, |path, camera| paths[path].time_submission(camera))?;
+    let to_the_ring = |camera: &Camera| paths[MERGED].walk_and_prepare(camera).map(drop);
     figures.add("prepared_allocations", steady_allocations(sampler.cameras, to_the_ring)?);
 
     // A frame on a software driver is long, and leaves nothing in the caches for the next.
     let frames = [("frame_us", MERGED), ("regrouped_frame_us", REGROUPED)];
-    Sampler { lead_in: false, ..sampler }.sample(&frames, figures, |rig, camera| rigs[rig].time_frame(camera))
+    Sampler { lead_in: false, ..sampler }
+        .sample(&frames, figures, |path, camera| paths[path].time_frame(camera))
 }
 
 /// One way from a camera to pixels.
-struct Rig<'a> {
+struct RenderPath<'a> {
     gpu: &'a Headless,
     world: &'a World,
     walker: Walker,
@@ -71,7 +73,7 @@ struct Rig<'a> {
     queue: ZonedQueue,
 }
 
-impl<'a> Rig<'a> {
+impl<'a> RenderPath<'a> {
     fn new(
         gpu: &'a Headless,
         world: &'a World,
@@ -80,6 +82,7 @@ impl<'a> Rig<'a> {
     ) -> Result<Self> {
         let mut desc = RendererDesc::default();
         (desc.submission, desc.depth_prepass) = (submission, regrouper.is_none());
+        desc.reversed_depth = true;
         let (submitter, target) = (Submitter::new(&gpu.device, desc)?, Target::new(gpu, [1, 1], &desc)?);
         let (walker, recording) = Default::default();
         Ok(Self {

@@ -1,9 +1,9 @@
-//! The walk on all threads, on one, and the reference walk.
+//! The walk on all threads, on one, and under retail rules the reference walk.
 
 use std::time::Duration;
 
 use anyhow::Result;
-use framewalk::{Camera, Timings, World};
+use framewalk::{Camera, Rules, Timings, World};
 use framewalk_fixtures::reference;
 use framewalk_jobs::{Workers, zone};
 use framewalk_walk::{Recording, Walker};
@@ -16,7 +16,7 @@ use crate::report::warn;
 /// How many frames of each pose have their allocations counted.
 const COUNTED_FRAMES: usize = 5;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Walk {
     Shared,
     Serial,
@@ -51,15 +51,18 @@ pub fn measure(world: &World, sampler: Sampler, figures: &mut Figures) -> Result
     let (walker, reference, recording) = Default::default();
     let mut walks = Walks { world, no_helpers: Workers::new(1), walker, reference, recording };
     let hash = walks.hash(Walk::Shared, sampler.cameras)?;
+    // The reference walk knows only retail's rules.
+    let applies = |walk: Walk| walk != Walk::Reference || world.settings().rules == Rules::Retail;
     for (walk, name) in [(Walk::Serial, "walk on one thread"), (Walk::Reference, "reference walk")] {
-        if walks.hash(walk, sampler.cameras)? != hash {
+        if applies(walk) && walks.hash(walk, sampler.cameras)? != hash {
             warn(format_args!("the {name} gives other commands, which is a bug in framewalk"));
         }
     }
     figures.add("hash", format!("{hash:08x}"));
 
     // A cold sample takes 16 ms, so the whole walks get them all.
-    let contenders = [&WHOLE_WALKS[..], if sampler.cold { &[] } else { &STEPS }].concat();
+    let mut contenders = [&WHOLE_WALKS[..], if sampler.cold { &[] } else { &STEPS }].concat();
+    contenders.retain(|&(_, (walk, _))| applies(walk));
     sampler.sample(&contenders, figures, |(walk, step), camera| {
         walks.walker.timings = step.map(|_| Timings::default());
         let whole = timed(|| walks.run(walk, camera))?;

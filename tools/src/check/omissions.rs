@@ -105,7 +105,8 @@ impl Standpoints {
 pub fn check(opened: &Opened, standpoints: Standpoints, faults: &mut Vec<Invalid>) -> Result<usize> {
     let Opened { world, names, own_poses, .. } = opened;
     let Standpoints { cameras, mut rng, .. } = standpoints;
-    let cameras: Vec<_> = own_poses.iter().map(|pose| pose.camera).chain(cameras).collect();
+    let cameras: Vec<_> =
+        opened.walkable(own_poses.clone()).into_iter().map(|pose| pose.camera).chain(cameras).collect();
     let Some(first) = cameras.first() else { return Ok(0) };
     let (rays, progress) = (Rays::new(world, first.eye.block()), progress_bar(cameras.len())?);
     let (mut frame, mut reported) = (Frame::new(), HashSet::new());

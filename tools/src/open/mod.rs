@@ -3,54 +3,24 @@
 mod at;
 mod folder;
 mod framing;
+mod options;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
 use framewalk::files::{self, NamedCamera, Warning};
-use framewalk::{BuiltBlock, CellId, ForkPolicy, Frame, Invalid, Names, Place, Settings, World, gltf};
+use framewalk::{
+    BuiltBlock, Camera, CellId, Frame, Invalid, Names, Place, Projection, Rules, Settings, World, gltf,
+};
 use framewalk_fixtures::scenes::{self, Scene};
 
 pub use self::at::At;
 pub use self::folder::Folder;
 use self::framing::framing_pose;
+pub use self::options::{WalkOptions, rules_name};
 use crate::report::warn;
 
-/// The options that every command takes. None of them changes a frame.
-#[derive(clap::Args)]
-#[command(next_help_heading = "Options of every command")]
-pub struct WalkOptions {
-    /// Threads that may share a frame's culling [default: one a core]
-    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
-    threads: Option<u16>,
-    /// When they share it
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
-    fork: Fork,
-    /// Cull without vector instructions
-    #[arg(long, global = true)]
-    scalar: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Fork {
-    /// Only when the frame has enough work to repay waking them
-    Auto,
-    /// In every frame
-    Always,
-}
-
-impl WalkOptions {
-    fn applied_to(&self, mut settings: Settings) -> Settings {
-        settings.threads = self.threads.map_or(0, usize::from);
-        settings.scalar = self.scalar;
-        settings.fork = match self.fork {
-            Fork::Auto => ForkPolicy::Auto,
-            Fork::Always => ForkPolicy::Always,
-        };
-        settings
-    }
-}
+const NEEDS_MODERN_RULES: &str = "an orthographic camera needs --rules modern";
 
 /// The argument that names a world.
 #[derive(clap::Args)]
@@ -108,7 +78,13 @@ impl WorldArg {
 
     /// Leaves [`Opened::faults`] to the caller.
     pub fn open_for_checking(&self, options: &WalkOptions) -> Result<Opened> {
-        let (path, settings) = (&self.name, options.applied_to(Settings::default()));
+        let mut opened = self.read(options)?;
+        options.override_radii(&mut opened.world);
+        Ok(opened)
+    }
+
+    fn read(&self, options: &WalkOptions) -> Result<Opened> {
+        let (path, settings) = (&self.name, options.settings());
         if let Some((world, scene)) = path.to_str().and_then(|name| scenes::open(name, settings.clone())) {
             let (own_poses, start) =
                 (scene.tour.clone(), Some(Place::new(scene.start, scene.start_rotation)));
@@ -122,7 +98,8 @@ impl WorldArg {
             scenes::NAMES.join(", ")
         );
         if path.is_dir() {
-            let (folder, mut world) = (Folder::open(path)?, World::new(settings));
+            let (folder, mut world) =
+                (Folder::open(path)?, World::new(options.retail_by_default().settings()));
             folder.feed(&mut world, false);
             Ok(Opened { world, folder: Some(folder), ..Opened::default() })
         } else if self.ends_in("dat") {
@@ -161,9 +138,19 @@ impl Opened {
             (Some(path), ..) => self.read_poses(path),
             (None, Some(at), _) => self.go_to(at).context("--at"),
             (None, None, Some(folder)) => self.go_to(At::Block(folder.first_block()?)),
-            _ if self.own_poses.is_empty() => Ok(vec![framing_pose(&self.world, None)]),
-            _ => Ok(self.own_poses.clone()),
+            (None, None, None) => {
+                let poses = self.walkable(self.own_poses.clone());
+                Ok(if poses.is_empty() { vec![framing_pose(&self.world, None)] } else { poses })
+            }
         }
+    }
+
+    /// Those of `poses` that the rules in force can walk from, with a warning for each other one.
+    pub fn walkable(&self, mut poses: Vec<NamedCamera>) -> Vec<NamedCamera> {
+        for pose in poses.extract_if(.., |pose| !can_walk(self.world.settings().rules, &pose.camera)) {
+            warn(format_args!("pose {:?}: is skipped; {NEEDS_MODERN_RULES}", pose.name));
+        }
+        poses
     }
 
     /// Loads what a streamed world needs for a frame from `pose`.
@@ -194,7 +181,13 @@ impl Opened {
         file.warnings.iter().for_each(warn);
         let checked = file.poses.iter().try_for_each(|pose| self.check_cell(pose));
         checked.with_context(|| path.display().to_string())?;
-        Ok(file.poses)
+        let rules = self.world.settings().rules;
+        ensure!(
+            file.poses.is_empty() || file.poses.iter().any(|pose| can_walk(rules, &pose.camera)),
+            "{}: has no perspective pose; {NEEDS_MODERN_RULES}",
+            path.display()
+        );
+        Ok(self.walkable(file.poses))
     }
 
     fn check_cell(&self, NamedCamera { name, camera, .. }: &NamedCamera) -> Result<()> {
@@ -209,6 +202,11 @@ impl Opened {
             None => Ok(()),
         }
     }
+}
+
+/// Whether `rules` take the camera of a pose. Retail has only perspective cameras.
+pub fn can_walk(rules: Rules, camera: &Camera) -> bool {
+    rules != Rules::Retail || camera.projection == Projection::Perspective
 }
 
 /// Walks from a pose, and warns if the frame is not the plain one that the rules give.

@@ -16,7 +16,7 @@ const DRAG_SPEED: f32 = 0.004;
 const PIXELS_A_NOTCH: f32 = 50.0;
 
 /// The keys as the overlay lists them. Those of the debug views are beside their switches.
-pub const HELP: [(&str, &str); 11] = [
+pub const HELP: [(&str, &str); 12] = [
     ("W A S D", "move; Shift is faster"),
     ("drag, arrows", "look round"),
     ("wheel", "zoom"),
@@ -25,6 +25,7 @@ pub const HELP: [(&str, &str); 11] = [
     ("F", "fly or walk"),
     ("V", "first person"),
     ("T, Home", "next pose; the start"),
+    ("R", "modern or retail rules"),
     ("P", "save this pose"),
     ("H", "hide the overlay"),
     ("Esc", "quit"),
@@ -38,6 +39,7 @@ pub enum Action {
     FirstPerson,
     NextPose,
     Restart,
+    SwitchRules,
     SavePose,
     ToggleOverlay,
     ToggleDebug(DebugName),
@@ -45,6 +47,8 @@ pub enum Action {
     ToggleReplay,
     /// Replays so many commands more.
     StepReplay(isize),
+    /// Destroys the graphics device, as a driver's reset does.
+    LoseDevice,
     Quit,
 }
 
@@ -56,6 +60,7 @@ impl Action {
             KeyCode::KeyV => Self::FirstPerson,
             KeyCode::KeyT => Self::NextPose,
             KeyCode::Home => Self::Restart,
+            KeyCode::KeyR => Self::SwitchRules,
             KeyCode::KeyP => Self::SavePose,
             KeyCode::KeyH => Self::ToggleOverlay,
             KeyCode::Digit1 => Self::ToggleDebug(DebugName::Portals),
@@ -65,6 +70,7 @@ impl Action {
             KeyCode::Digit5 => Self::ToggleDebug(DebugName::Depth),
             KeyCode::Digit6 => Self::ToggleFreeze,
             KeyCode::Digit7 => Self::ToggleReplay,
+            KeyCode::F9 => Self::LoseDevice,
             KeyCode::Comma => Self::StepReplay(-1),
             KeyCode::Period => Self::StepReplay(1),
             KeyCode::Escape => Self::Quit,

@@ -26,7 +26,7 @@ impl Default for Map {
 }
 
 /// The map as it lies on the screen.
-struct Sheet<'a> {
+struct MapPainter<'a> {
     painter: &'a Painter,
     camera: &'a Camera,
     points_a_metre: f32,
@@ -41,13 +41,13 @@ impl Map {
             self.span = (self.span * 0.995_f32.powf(scrolled)).clamp(SPANS[0], SPANS[1]);
         }
         painter.rect_filled(response.rect, 0.0, BACKGROUND);
-        let sheet = Sheet { painter: &painter, camera, points_a_metre: side / self.span };
+        let map = MapPainter { painter: &painter, camera, points_a_metre: side / self.span };
         let blocks = blocks_about(camera, self.span);
-        blocks.iter().for_each(|&block| sheet.landcells(world, frame, block));
+        blocks.iter().for_each(|&block| map.landcells(world, frame, block));
         for in_view in [false, true] {
-            blocks.iter().for_each(|&block| sheet.rooms(world, frame, block, in_view));
+            blocks.iter().for_each(|&block| map.rooms(world, frame, block, in_view));
         }
-        sheet.eye(side);
+        map.eye(side);
         let (corner, scale) = (response.rect.shrink(4.0).left_bottom(), format!("{:.0} m across", self.span));
         painter.text(corner, Align2::LEFT_BOTTOM, scale, FontId::proportional(11.0), Color32::LIGHT_GRAY);
     }
@@ -59,7 +59,7 @@ fn blocks_about(camera: &Camera, span: f32) -> Vec<BlockId> {
     offsets.filter_map(|offset| BlockId::at(camera.eye.block().xy() + offset)).collect()
 }
 
-impl Sheet<'_> {
+impl MapPainter<'_> {
     fn at(&self, block: BlockId, point: Vec3) -> Pos2 {
         let offset = (point - self.camera.eye.point_in(block)) * self.points_a_metre;
         self.painter.clip_rect().center() + egui::vec2(offset.x, -offset.y)

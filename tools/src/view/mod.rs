@@ -15,6 +15,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use framewalk::RenderError;
 use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::{StartCause, WindowEvent};
@@ -27,11 +28,14 @@ use self::screen::Screen;
 use self::state::State;
 use self::times::{Lap, Times};
 use crate::open::{PosesArg, WalkOptions, WorldArg};
+use crate::report::warn;
 
 /// A longer frame, as after a pause, moves the world on by only this many seconds.
 const MAX_FRAME_SECONDS: f32 = 0.25;
 /// How often a window that cannot be drawn into, such as a minimised one, is tried again.
 const IDLE_WAIT: Duration = Duration::from_millis(100);
+/// How long a driver may take to come back after it has lost the device.
+const RESET_PATIENCE: Duration = Duration::from_secs(10);
 
 #[derive(clap::Parser)]
 pub struct Args {
@@ -71,6 +75,32 @@ struct App {
 }
 
 impl App {
+    fn open_window(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let attributes =
+            Window::default_attributes().with_title(&self.title).with_inner_size(LogicalSize::new(1280, 720));
+        self.viewer = Some(Viewer::new(Arc::new(event_loop.create_window(attributes)?))?);
+        Ok(())
+    }
+
+    /// Gives the window a new device and renderer. The world is untouched, and is uploaded again.
+    fn replace_device(&mut self) -> Result<()> {
+        let Some(Viewer { screen, input, .. }) = self.viewer.take() else { return Ok(()) };
+        let window = Arc::clone(&screen.window);
+        // The old surface goes first, since a window can have only one.
+        drop(screen);
+        warn("the graphics device was lost; opening another");
+        let deadline = Instant::now() + RESET_PATIENCE;
+        let viewer = loop {
+            match Viewer::new(Arc::clone(&window)) {
+                Err(_) if Instant::now() < deadline => std::thread::sleep(IDLE_WAIT),
+                viewer => break viewer.context("the graphics device was lost, and no other opens")?,
+            }
+        };
+        self.viewer = Some(Viewer { input, ..viewer });
+        self.state.tell("The graphics device was lost, and has been replaced.");
+        Ok(())
+    }
+
     fn settle(&mut self, event_loop: &ActiveEventLoop, outcome: Result<()>) {
         if self.outcome.is_ok() && (outcome.is_err() || self.state.wants_to_quit) {
             self.outcome = outcome;
@@ -81,7 +111,7 @@ impl App {
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
-        let opened = Viewer::open(event_loop, &self.title).map(|viewer| self.viewer = Some(viewer));
+        let opened = self.open_window(event_loop);
         self.settle(event_loop, opened);
     }
 
@@ -98,7 +128,12 @@ impl ApplicationHandler for App {
         viewer.input.take_event(&event, is_for_overlay);
         let outcome = match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.state.act(Action::Quit),
-            WindowEvent::RedrawRequested => viewer.redraw(event_loop, &mut self.state),
+            WindowEvent::RedrawRequested => match viewer.redraw(event_loop, &mut self.state) {
+                Err(error) if matches!(error.downcast_ref(), Some(RenderError::DeviceLost)) => {
+                    self.replace_device()
+                }
+                outcome => outcome,
+            },
             _ => Ok(()),
         };
         self.settle(event_loop, outcome);
@@ -110,7 +145,7 @@ impl ApplicationHandler for App {
     }
 }
 
-/// The window, with all that lasts as long as it does.
+/// The window, with all that lasts as long as its graphics device does.
 struct Viewer {
     screen: Screen,
     overlay: Overlay,
@@ -120,10 +155,7 @@ struct Viewer {
 }
 
 impl Viewer {
-    fn open(event_loop: &ActiveEventLoop, title: &str) -> Result<Self> {
-        let attributes =
-            Window::default_attributes().with_title(title).with_inner_size(LogicalSize::new(1280, 720));
-        let window = Arc::new(event_loop.create_window(attributes)?);
+    fn new(window: Arc<Window>) -> Result<Self> {
         window.request_redraw();
         Ok(Self {
             screen: Screen::new(Arc::clone(&window))?,
@@ -157,13 +189,18 @@ impl Viewer {
 
         let figures = Figures { times, gpu_calls: prepared.gpu_calls(), adapter_name: &screen.adapter_name };
         let paint = overlay.paint(state, &figures, &mut input.actions);
-        let overlay_pass = screen.record_overlay(&target, paint);
+        let overlay_pass = screen.record_overlay(&target, paint)?;
         times.end(Lap::Overlay);
         screen.present(texture, [world_pass, overlay_pass]);
         times.end(Lap::Present);
         times.end_frame();
         screen.window.request_redraw();
-        // One a frame and after it, so that each acts on the picture that those before it led to.
-        input.actions.pop_front().map_or(Ok(()), |action| state.act(action))
+        // One action is taken after each frame, so that it acts on the picture that the earlier ones led to.
+        match input.actions.pop_front() {
+            Some(Action::LoseDevice) => screen.lose_device(),
+            Some(action) => state.act(action)?,
+            None => {}
+        }
+        Ok(())
     }
 }

@@ -14,6 +14,7 @@ use super::screen::Paint;
 use super::state::State;
 use super::times::{LAP_NAMES, Times};
 use crate::debug::DebugName;
+use crate::open::rules_name;
 use crate::trace::spelled;
 
 /// Of each column of cards, in points.
@@ -141,6 +142,7 @@ fn whereabouts(ui: &mut Ui, state: &State, figures: &Figures<'_>) {
         accented(if state.is_flying() { "Flying" } else { "Walking" }).size(16.0),
         RichText::new(rate).size(16.0),
     );
+    row(ui, "rules", accented(rules_name(state.world.settings().rules)));
     let cell = state.frame.root().filter(|_| !state.frame.is_unrooted());
     let point = state.culling_camera().eye.point();
     row(ui, cell.map_or("in no cell".into(), |cell| cell.to_string()), format!("{point:.1}"));

@@ -1,11 +1,12 @@
 //! The window's surface and device, and drawing a frame and the overlay into it.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, bail};
 use egui_wgpu::ScreenDescriptor;
 use framewalk::wgpu::{self, CurrentSurfaceTexture, TextureFormat, TextureView};
-use framewalk::{Prepared, Renderer, RendererDesc};
+use framewalk::{Prepared, RenderError, Renderer, RendererDesc};
 use framewalk_gpu::profile::ZonedQueue;
 use winit::window::Window;
 
@@ -18,6 +19,8 @@ pub struct Screen {
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     device: wgpu::Device,
+    /// Set by the device's callback.
+    is_lost: Arc<AtomicBool>,
     queue: wgpu::Queue,
     zoned_queue: ZonedQueue,
     renderer: Renderer,
@@ -55,6 +58,9 @@ impl Screen {
             required_limits: Renderer::wanted_limits(&adapter),
             ..Default::default()
         }))?;
+        let is_lost = Arc::new(AtomicBool::new(false));
+        let flag = Arc::clone(&is_lost);
+        device.set_device_lost_callback(move |_, _| flag.store(true, Ordering::Relaxed));
 
         let mut config = surface.get_default_config(&adapter, 1, 1).context(no_driver)?;
         // These blend sRGB values, as retail, `render` and egui do.
@@ -77,8 +83,20 @@ impl Screen {
             surface,
             config,
             device,
+            is_lost,
             queue,
         })
+    }
+
+    /// Gives [`RenderError::DeviceLost`] once the device has reported its loss.
+    fn check_device(&self) -> Result<(), RenderError> {
+        if self.is_lost.load(Ordering::Relaxed) { Err(RenderError::DeviceLost) } else { Ok(()) }
+    }
+
+    /// Destroys the device. Polling it until it is idle makes it report the loss.
+    pub fn lose_device(&self) {
+        self.device.destroy();
+        self.device.poll(wgpu::PollType::wait_indefinitely()).ok();
     }
 
     /// In pixels, as of the last texture acquired.
@@ -88,6 +106,7 @@ impl Screen {
 
     /// The next texture to draw into, at the window's size, or `None` if this frame has to be skipped.
     pub fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>> {
+        self.check_device()?;
         let most = self.device.limits().max_texture_dimension_2d;
         let size = <[u32; 2]>::from(self.window.inner_size()).map(|side| side.min(most));
         if size.contains(&0) {
@@ -95,6 +114,8 @@ impl Screen {
         }
         if size != self.size() || self.attachments.is_none() {
             self.configure(size);
+            // wgpu panics if a surface that could not be configured is asked for a texture.
+            self.check_device()?;
         }
         match self.surface.get_current_texture() {
             CurrentSurfaceTexture::Success(texture) | CurrentSurfaceTexture::Suboptimal(texture) => {
@@ -106,7 +127,10 @@ impl Screen {
                 self.surface = self.instance.create_surface(Arc::clone(&self.window))?;
                 self.attachments = None;
             }
-            CurrentSurfaceTexture::Validation => bail!("the window gives nothing to draw into"),
+            CurrentSurfaceTexture::Validation => {
+                self.check_device()?;
+                bail!("the window gives nothing to draw into")
+            }
         }
         Ok(None)
     }
@@ -170,7 +194,9 @@ impl Screen {
     }
 
     /// Records the overlay's pass.
-    pub fn record_overlay(&mut self, target: &TextureView, mut paint: Paint) -> wgpu::CommandBuffer {
+    pub fn record_overlay(&mut self, target: &TextureView, mut paint: Paint) -> Result<wgpu::CommandBuffer> {
+        // egui panics if it cannot write to its buffers.
+        self.check_device()?;
         let screen =
             ScreenDescriptor { size_in_pixels: self.size(), pixels_per_point: paint.pixels_per_point };
         let Self { device, queue, overlay, .. } = self;
@@ -191,7 +217,7 @@ impl Screen {
             ..Default::default()
         });
         overlay.render(&mut pass.forget_lifetime(), &paint.triangles, &screen);
-        encoder.finish()
+        Ok(encoder.finish())
     }
 
     pub fn present(&self, texture: wgpu::SurfaceTexture, [world, overlay]: [wgpu::CommandBuffer; 2]) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use framewalk::files::{self, NamedCamera};
 use framewalk::glam::Vec3;
-use framewalk::{Camera, Frame, Location, World};
+use framewalk::{Camera, Frame, Location, Projection, Rules, World};
 use framewalk_fixtures::scenes::{self, Scene};
 
 use super::character::Character;
@@ -15,7 +15,7 @@ use super::doors::NearDoor;
 use super::flight::Flight;
 use super::keys::{Action, Steering};
 use crate::debug::{DebugName, DebugViews, Line};
-use crate::open::{Folder, Opened};
+use crate::open::{Folder, Opened, can_walk};
 use crate::start::{find_start, landing};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
@@ -106,7 +106,7 @@ impl State {
         let mut focus = None;
         if let Some(flight) = &mut self.flight {
             flight.advance(&self.world, steering, seconds);
-            (self.camera, self.camera.viewport) = (flight.camera, viewport);
+            (self.camera, self.camera.viewport) = (within_rules(&self.world, flight.camera), viewport);
             let is_shown = self.frozen.is_some();
             self.character.iter().try_for_each(|character| character.stand_by(&mut self.world, is_shown))?;
         } else if let Some(character) = &mut self.character {
@@ -144,6 +144,7 @@ impl State {
             Action::FirstPerson => self.character.iter_mut().for_each(Character::toggle_first_person),
             Action::NextPose => self.fly_to_next_pose(),
             Action::Restart => self.restart()?,
+            Action::SwitchRules => self.switch_rules(),
             Action::SavePose => self.save_pose(),
             Action::ToggleOverlay => self.shows_overlay ^= true,
             Action::ToggleDebug(name) => self.debug.set(name, !self.debug.is_on(name)),
@@ -152,12 +153,15 @@ impl State {
             Action::StepReplay(more) => {
                 *limit = Some(limit.unwrap_or(commands).saturating_add_signed(more).min(commands));
             }
+            // The device is the window's, which takes this action itself.
+            Action::LoseDevice => {}
             Action::Quit => self.wants_to_quit = true,
         }
         Ok(())
     }
 
-    fn tell(&mut self, text: impl Into<String>) {
+    /// Shows `text` as the caption for a few seconds.
+    pub fn tell(&mut self, text: impl Into<String>) {
         self.notice = Some((text.into(), Instant::now()));
     }
 
@@ -197,6 +201,18 @@ impl State {
         self.tell(format!("{} ({} of {count}). F lands here.", self.poses[index].name, index + 1));
     }
 
+    fn switch_rules(&mut self) {
+        let mut settings = self.world.settings().clone();
+        let (rules, notice) = match settings.rules {
+            Rules::Retail => (Rules::Modern, "Modern rules. R goes to retail's."),
+            _ => (Rules::Retail, "Retail rules. R goes to the modern ones."),
+        };
+        settings.rules = rules;
+        self.world.set_settings(settings);
+        self.frozen = self.frozen.map(|camera| within_rules(&self.world, camera));
+        self.tell(notice);
+    }
+
     fn toggle_freeze(&mut self) {
         self.frozen = self.frozen.is_none().then_some(self.camera);
         if self.frozen.is_some() {
@@ -221,6 +237,15 @@ impl State {
     }
 }
 
+/// The camera, or one in perspective in its place if the world's rules do not take it.
+fn within_rules(world: &World, mut camera: Camera) -> Camera {
+    if !can_walk(world.settings().rules, &camera) {
+        let usual = Camera::new(camera.eye, camera.forward, camera.viewport);
+        (camera.projection, camera.near, camera.far) = (Projection::Perspective, usual.near, usual.far);
+    }
+    camera
+}
+
 #[cfg(test)]
 mod tests {
     use framewalk::Settings;
@@ -235,8 +260,25 @@ mod tests {
     }
 
     #[test]
+    fn the_rules_key_goes_both_ways_even_from_a_camera_that_retail_lacks() {
+        let (world, scene) = scenes::open("catacombs", Settings::new(Rules::Modern)).unwrap();
+        let mut plan = scene.tour[0].clone();
+        (plan.camera.projection, plan.camera.near) = (Projection::Orthographic { height: 20.0 }, 0.0);
+        let mut state = State::new(Opened { world, ..Opened::default() }, vec![plan.clone()]).unwrap();
+        state.act(Action::NextPose).unwrap();
+        for (rules, projection) in
+            [(Rules::Retail, Projection::Perspective), (Rules::Modern, plan.camera.projection)]
+        {
+            state.act(Action::SwitchRules).unwrap();
+            state.advance(Steering::default(), 0.1, [640, 360]).unwrap();
+            state.walk().unwrap();
+            assert_eq!((state.world.settings().rules, state.camera.projection), (rules, projection));
+        }
+    }
+
+    #[test]
     fn a_closed_door_stops_the_character_until_its_key_is_pressed() {
-        let (mut world, scene) = scenes::open("arwic", Settings::default()).unwrap();
+        let (mut world, scene) = scenes::open("arwic", Settings::new(Rules::Modern)).unwrap();
         let (door, tour) = (scene.doors[0].clone(), scene.tour.clone());
         door.set_open(&mut world, false);
         let (block, middle) = (door.portal.block(), door.position.point());

@@ -31,14 +31,16 @@ fn assert_positive(figures: &Value, keys: &[&str]) {
 
 #[test]
 fn the_figures_are_medians_of_the_poses_that_trace_prints() {
-    let line = "bench vault.world.json --poses vault.poses.json --json --seconds 0";
+    let line = "bench vault.world.json --poses vault.poses.json --json --seconds 0 --rules retail";
     let figures: Value = serde_json::from_str(&exits(0, &mut framewalk(line)).out).unwrap();
     let rows = figures["poses"].as_array().unwrap();
     let trace = exits(0, &mut framewalk("trace vault.world.json --poses vault.poses.json --commands")).out;
     let traced =
         trace.split("POSE ").skip(1).map(|pose| json!([pose.lines().next(), pose.lines().count() - 1]));
     assert!(traced.eq(rows.iter().map(|row| json!([row["name"], row["commands"]]))));
-    for key in ["walk_us", "serial_us", "reference_us", "front_half_us", "ns_per_command", "commands"] {
+    for key in
+        ["walk_us", "serial_us", "reference_us", "front_half_us", "ns_per_command", "commands", "triangles"]
+    {
         let mut by_pose: Vec<_> = rows.iter().map(|row| row[key].as_f64().unwrap()).collect();
         by_pose.sort_by(f64::total_cmp);
         assert_eq!(figures[key].as_f64(), Some(by_pose[by_pose.len() / 2]), "{key}");
@@ -57,6 +59,28 @@ fn the_hash_follows_the_commands_and_nothing_else() {
 }
 
 #[test]
+fn the_reference_walk_is_timed_under_retail_rules_alone() {
+    let modern = figures("--gpu");
+    assert_eq!((&modern["rules"], modern.get("reference_us")), (&json!("modern"), None));
+    assert_positive(&modern, &["walk_us", "serial_us", "triangles", "frame_us"]);
+    assert_positive(&figures("--rules retail"), &["reference_us"]);
+}
+
+#[test]
+fn triangles_are_those_of_the_subsets_that_are_drawn() {
+    let world = file_of(crate::ONE_QUAD);
+    let poses = file_of(
+        r#"[{"name": "toward", "cell": "0101", "eye": [96, 90, 1], "forward": [0, 1, 0]},
+            {"name": "away", "cell": "0101", "eye": [96, 60, 1], "forward": [0, -1, 0]}]"#,
+    );
+    for rules in ["modern", "retail"] {
+        let mut command = framewalk(&format!("bench --json --seconds 0 --rules {rules} --poses"));
+        let figures: Value = serde_json::from_str(&exits(0, command.arg(&poses).arg(&world)).out).unwrap();
+        assert_eq!([0, 1].map(|pose| &figures["poses"][pose]["triangles"]), [2, 0], "{rules}");
+    }
+}
+
+#[test]
 fn only_a_fork_allocates() {
     let alone = figures("--threads 1 --fork always");
     assert_eq!(["threads", "forked_poses", "allocations"].map(|key| &alone[key]), [1, 0, 0]);
@@ -68,14 +92,14 @@ fn only_a_fork_allocates() {
 #[test]
 fn a_cold_run_sleeps_before_each_sample() {
     let start = Instant::now();
-    assert_positive(&figures("--cold"), &["walk_us", "serial_us", "reference_us"]);
+    assert_positive(&figures("--cold --rules retail"), &["walk_us", "serial_us", "reference_us"]);
     let (poses, walks, rounds) = (2, 3, 3);
     assert!(start.elapsed() >= Duration::from_millis(16) * poses * walks * rounds);
 }
 
 #[test]
 fn gpu_adds_submission_and_whole_frames() {
-    let figures = figures("--gpu --threads 1");
+    let figures = figures("--gpu --threads 1 --rules retail");
     let times = ["submit_us", "direct_submit_us", "validated_submit_us", "frame_us", "regrouped_frame_us"];
     assert_positive(&figures, &times);
     assert!(!figures["adapter"].as_str().unwrap().is_empty());

@@ -16,6 +16,12 @@ mod window;
 use std::path::Path;
 use std::process::Command;
 
+/// A world of one upright square. It is 2 m a side, faces south, and its lower edge is centred on (96, 96, 1).
+const ONE_QUAD: &str = r##"{"version": 1, "materials": [{"color": "#ff0000"}],
+    "meshes": [{"positions": [[-1, 0, 0], [1, 0, 0], [1, 0, 2], [-1, 0, 2]],
+                "subsets": [{"material": 0, "indices": [0, 1, 2, 0, 2, 3]}]}],
+    "blocks": [{"id": "0101", "objects": [{"mesh": 0, "position": [96, 96, 1]}]}]}"##;
+
 /// `framewalk` with the words of `line`, in the folder of the test worlds.
 fn framewalk(line: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_framewalk"));

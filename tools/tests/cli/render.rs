@@ -43,11 +43,29 @@ fn a_flat_picture_has_the_files_colours_on_black_however_it_is_submitted() {
 
 #[test]
 fn each_debug_view_makes_a_picture_of_its_own() {
-    let mut pictures = vec![draw("")];
+    let mut pictures = vec![draw("--rules retail")];
     for name in ["portals", "views", "panels", "runs", "depth", "portals,panels"] {
-        let picture = draw(&format!("--debug {name}"));
+        let picture = draw(&format!("--rules retail --debug {name}"));
         assert!(!pictures.contains(&picture), "{name}");
         pictures.push(picture);
+    }
+}
+
+#[test]
+fn the_depth_map_has_metres_ahead_from_the_bottom_row_up_and_infinity_where_nothing_is() {
+    let (out, world) = (TempDir::new().unwrap(), file_of(crate::ONE_QUAD));
+    let pose =
+        r#"[{"name": "v1.2", "cell": "0101", "eye": [96, 92, 1], "forward": [0, 1, 0], "size": [24, 16]}]"#;
+    let poses = file_of(pose);
+    for flags in ["", "--rules retail", "--standard-depth", "--msaa 4 --reversed-depth"] {
+        let mut command = framewalk(&format!("render --depth {flags} --poses"));
+        exits(0, command.arg(&poses).arg(&world).arg("--out").arg(out.path()));
+        let pfm = std::fs::read(out.path().join("v1.2.pfm")).unwrap();
+        let floats = pfm.strip_prefix(b"Pf\n24 16\n-1.0\n").unwrap().as_chunks().0;
+        assert_eq!(floats.len(), 24 * 16);
+        // The square stands on the eye's level, so it is in the upper half alone.
+        let [below, above] = [4, 12].map(|row| f32::from_le_bytes(floats[row * 24 + 10]));
+        assert!(below == f32::INFINITY && (above - 4.0).abs() < 1e-3, "{flags}: {below} and {above}");
     }
 }
 

@@ -74,3 +74,32 @@ fn a_place_outside_the_world_or_its_block_is_named() {
     let printed = exits(2, framewalk("trace arwic --at").arg("0xC6A90019 [5000 7 94]"));
     assert_says(&printed.err, &["outside block C6A9"]);
 }
+
+#[test]
+fn the_detail_radius_is_how_many_rings_of_blocks_have_objects() {
+    let world = file_of(crate::ONE_QUAD.replace("[-1, 0, 2]", "[-1, 0, 50]"));
+    let poses = file_of(r#"[{"name": "afar", "cell": "0301", "eye": [96, 90, 1], "forward": [-1, 0, 0]}]"#);
+    for rules in ["retail", "modern"] {
+        for (radius, is_drawn) in [(1, false), (2, true)] {
+            let mut command =
+                framewalk(&format!("trace --commands --rules {rules} --detail-radius {radius} --poses"));
+            let commands = exits(0, command.arg(&poses).arg(&world)).out;
+            assert_eq!(commands.contains("DRAW"), is_drawn, "{rules} {radius}");
+        }
+    }
+}
+
+#[test]
+fn an_orthographic_pose_is_skipped_under_retail_rules() {
+    let plan =
+        r#"{"name": "plan", "cell": "7070", "eye": [9, 9, 99], "forward": [0, 0, -1], "ortho_height": 50}"#;
+    let mixed =
+        file_of(format!("[{plan}, {}]", plan.replace("plan", "air").replace("ortho_height", "fov_y")));
+    let printed = exits(0, framewalk("trace vault.world.json --poses").arg(&mixed));
+    assert_says(&printed.err, &["\"plan\": is skipped", "--rules modern"]);
+    assert!(printed.out.starts_with("POSE air\n"));
+    let printed = exits(0, framewalk("trace vault.world.json --rules modern --poses").arg(&mixed));
+    assert!(printed.out.starts_with("POSE plan\n"));
+    let printed = exits(1, framewalk("trace vault.world.json --poses").arg(&*file_of(format!("[{plan}]"))));
+    assert_says(&printed.err, &["no perspective pose", "--rules modern"]);
+}

@@ -4,7 +4,13 @@ use crate::{assert_says, exits, file_of, framewalk};
 
 #[test]
 fn bad_usage_exits_2() {
-    for line in ["paint arwic", "trace", "trace arwic --threads 0", "info arwic --fork sometimes"] {
+    for line in [
+        "paint arwic",
+        "trace",
+        "trace arwic --threads 0",
+        "info arwic --fork sometimes",
+        "info arwic --rules new",
+    ] {
         assert_eq!(exits(2, &mut framewalk(line)).out, "");
     }
 }

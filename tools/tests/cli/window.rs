@@ -177,6 +177,20 @@ fn the_window_is_walked_shrunk_to_nothing_and_restored_and_then_shows_its_pose()
 }
 
 #[test]
+fn the_window_goes_on_with_a_new_device_when_its_own_is_lost() {
+    let mut session = Session::start(framewalk("view").arg(worlds().join("cottage.world.json")), "cottage");
+    session.send("key f h");
+    session.resize([320, 180]);
+    let plain = session.shows_the_picture_of("");
+    for (key, flags) in [("5", "--debug depth"), ("5", ""), ("r", "--rules retail")] {
+        session.send(&format!("key F9 {key}"));
+        let picture = session.shows_the_picture_of(flags);
+        assert_eq!(share_unlike(&picture, &plain) > 0.3, flags.contains("depth"));
+    }
+    session.quit();
+}
+
+#[test]
 fn with_no_arguments_arwic_opens_in_a_window() {
     Session::start(&mut framewalk(""), "framewalk: arwic").quit();
 }
