@@ -36,7 +36,9 @@ pub fn convex_outline(points: &[Vec3], plane: Plane) -> Vec<Vec3> {
     for (index, &corner) in hull.iter().enumerate() {
         let before = kept.last().unwrap_or(&hull[hull.len() - 1]);
         let after = hull.get(index + 1).or(kept.first()).unwrap_or(&corner);
-        kept.extend((stands_out([before.0, corner.0, after.0]) > LEAST_CORNER).then_some(corner));
+        if stands_out([before.0, corner.0, after.0]) > LEAST_CORNER {
+            kept.push(corner);
+        }
     }
     kept.into_iter().map(|(_, point)| point - plane.normal * plane.distance(point)).collect()
 }

@@ -105,6 +105,25 @@ fn a_huge_texture_is_refused_by_its_header() {
 }
 
 #[test]
+fn textures_past_the_limit_are_refused_before_any_is_decoded() {
+    let folder = Folder::new();
+    image::GrayImage::new(8192, 8192).save(folder.path("large.png")).unwrap();
+    let materials = (0..9).map(|number| {
+        let name = format!("{number}.png");
+        std::fs::copy(folder.path("large.png"), folder.path(&name)).unwrap();
+        json!({"color": "#ffffff", "texture": name})
+    });
+    let text = with(hut(), &[("/materials", materials.collect())]).to_string();
+    let heap = allocation_counter::measure(|| {
+        assert_says(
+            folder.read_world(text).unwrap_err(),
+            &["material 8, texture \"8.png\"", "536870912 texels"],
+        );
+    });
+    assert!(heap.bytes_max < 16 << 20, "{} bytes", heap.bytes_max);
+}
+
+#[test]
 fn millions_of_empty_objects_are_refused_unparsed() {
     let text = format!(r#"{{"version": 1, "blocks": [{}"#, "{},".repeat(1 << 22));
     assert_says(

@@ -226,3 +226,64 @@ fn a_texture_that_is_absent_or_no_image() {
         assert_refused(&file, &["material 0", "image 0", words]);
     }
 }
+
+#[test]
+fn a_portal_or_a_bound_of_too_many_triangles() {
+    let strips = |count: u16| -> Vec<_> {
+        let edge = |strip: u16| [4.0, 4.0 * f32::from(strip) / f32::from(count)];
+        (0..count).map(|strip| wall(edge(strip), edge(strip + 1))).collect()
+    };
+    two_rooms(&strips(512)).level().assert_clean();
+    assert_refused(&two_rooms(&strips(513)), &["portal \"door-portal\"", "1026 triangles", "at most 1024"]);
+    let mut file = two_rooms(&[door()]);
+    file.add("hall-bound", &strips(513), Some(HALL));
+    assert_refused(&file, &["room \"hall\", bound", "1026 triangles", "at most 1024"]);
+}
+
+/// The error of a file that is refused without the heap ever holding 16 MiB.
+#[track_caller]
+fn refusal_from_headers(path: &std::path::Path) -> String {
+    let mut error = String::new();
+    let heap = allocation_counter::measure(|| error = gltf::read(path).expect_err("it is read").to_string());
+    assert!(heap.bytes_max < 16 << 20, "{} bytes were taken before {error}", heap.bytes_max);
+    error
+}
+
+/// Lengthens a file with zeros, which take no room on most disks.
+fn pad(path: &std::path::Path, length: u64) {
+    std::fs::File::options().write(true).open(path).unwrap().set_len(length).unwrap();
+}
+
+#[test]
+fn buffers_past_the_limit_are_refused_by_their_lengths() {
+    let mut file = Gltf::triangle();
+    pad(&file.write("large.bin", ""), 600 << 20);
+    for _ in 0..2 {
+        file.push("buffers", json!({"uri": "large.bin", "byteLength": 600 << 20}));
+    }
+    assert_says(&refusal_from_headers(&file.write("test.glb", file.glb())), &["buffer 2", "past 1024 MiB"]);
+}
+
+#[test]
+fn textures_past_the_limit_are_refused_by_their_headers_and_unused_ones_do_not_count() {
+    let mut file = Gltf::triangle();
+    let mut large = std::io::Cursor::new(Vec::new());
+    image::GrayImage::new(8192, 8192).write_to(&mut large, image::ImageFormat::Png).unwrap();
+    file.write("large.png", large.get_ref());
+    pad(&file.write("large.bin", ""), 900 << 20);
+    let view = file.view(large.get_ref());
+    for number in 0..9 {
+        let image = if number % 2 == 0 { json!({"bufferView": view}) } else { json!({"uri": "large.png"}) };
+        let source = file.push("images", image);
+        let index = file.push("textures", json!({"source": source}));
+        let node = file.add("poster", &[TRIANGLE.to_vec()], None);
+        file.paint(node, json!({"pbrMetallicRoughness": {"baseColorTexture": {"index": index}}}));
+    }
+    let posters = std::mem::replace(&mut file.json["scenes"][0]["nodes"], json!([0]));
+    assert_eq!(file.level().triangles().len(), 1);
+
+    file.json["scenes"][0]["nodes"] = posters;
+    file.push("buffers", json!({"uri": "large.bin", "byteLength": 900 << 20}));
+    let error = refusal_from_headers(&file.write("test.glb", file.glb()));
+    assert_says(&error, &["material 8, image 8", "past 536870912 texels"]);
+}

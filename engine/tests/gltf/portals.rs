@@ -160,3 +160,22 @@ fn a_portal_without_area_is_named() {
     assert_says(&level.faults(), &["\"empty-portal\": has no area", "\"line-portal\": has no area"]);
     assert_joined(&level);
 }
+
+#[test]
+fn a_dent_counts_by_its_depth_whatever_its_shape() {
+    // Each dent is in the top edge, from one side to the other, above a fan of triangles round the middle.
+    let shapes: [&[[f32; 2]]; 3] =
+        [&[[2.0, 1.0]], &[[3.9, 1.0], [0.1, 1.0]], &[[2.3, 0.0], [2.2, 1.0], [1.8, 1.0], [1.7, 0.0]]];
+    for (shape, depth) in shapes.into_iter().flat_map(|shape| [(shape, 0.019), (shape, 0.025)]) {
+        let dent = shape.iter().map(|&[y, share]| [y, HEIGHT - share * depth]);
+        let rim = [[2.0, 1.0], [0.0, HEIGHT], [0.0, 0.0], [4.0, 0.0], [4.0, HEIGHT]].into_iter().chain(dent);
+        let level = two_rooms(&[rim.chain([[0.0, HEIGHT]]).map(|[y, z]| [4.0, y, z]).collect()]).level();
+        assert_eq!(
+            level.faults().contains("is concave"),
+            depth > 0.02,
+            "{shape:?} {depth}: {}",
+            level.faults()
+        );
+        assert_joined(&level);
+    }
+}

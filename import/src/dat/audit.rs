@@ -36,7 +36,9 @@ pub fn audit(files: &Files, mut progress: impl FnMut(usize, usize)) -> Result<Au
             progress(audit.sound + audit.skipped + audit.faults.len(), total);
         }
     }
-    known::compare(files, &counts, &mut audit);
+    let comparison = known::compare(files, &counts);
+    audit.compared = comparison.compared;
+    audit.faults.extend(comparison.faults);
     Ok(audit)
 }
 

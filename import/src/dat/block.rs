@@ -8,14 +8,13 @@ use framewalk_walk::{
     BackPortal, BlockDesc, CellDesc, CellId, Destination, ObjectDesc, Plane, PointLight, PortalDesc,
 };
 
-use super::library::{Loaded, Visit};
-use super::models::Room;
+use super::cache::{Loaded, ShellKey};
+use super::library::BlockLoader;
+use super::portal::portal;
 use super::records::{
-    BlockInfo, CellPortal, CellStruct, EnvCell, Environment, Ground, Parsed, Placed, Polygon, PortalFlags,
-    Record, Vertex,
+    BlockInfo, CellPortal, CellStruct, EnvCell, Environment, Ground, Parsed, Placed, Record,
 };
 use crate::files::FileError;
-use crate::outline::convex_outline;
 
 const INFO: u16 = 0xFFFE;
 const GROUND: u16 = 0xFFFF;
@@ -23,7 +22,7 @@ const GROUND: u16 = 0xFFFF;
 /// For each cell that lost a portal: the place that each of its stored portals now has.
 pub type Renumbered = HashMap<u16, Vec<Option<u16>>>;
 
-impl Visit<'_> {
+impl BlockLoader<'_> {
     pub fn id_of(&self, number: u16) -> u32 {
         self.block.cell(number).to_bits()
     }
@@ -83,14 +82,14 @@ impl Visit<'_> {
         for (index, placed) in statics.iter().enumerate() {
             let frame =
                 checked_transform(placed.frame).map_err(|fault| fault.within(format_args!("static {index}")));
-            let Some(frame) = self.sound::<R, _>(self.id_of(number), frame) else { continue };
-            let Some(thing) = self.thing(placed.model, 1.0)? else { continue };
+            let Some(frame) = self.or_warn::<R, _>(self.id_of(number), frame) else { continue };
+            let Some(placeable) = self.placeable(placed.model, 1.0)? else { continue };
             let placed = |mut light: PointLight| {
                 light.position = frame.apply(light.position);
                 light.checked().ok().filter(|_| cell.is_some())
             };
-            block.lights.extend(thing.lights.into_iter().filter_map(placed));
-            block.objects.push(ObjectDesc::new(thing.model, frame, cell));
+            block.lights.extend(placeable.lights.into_iter().filter_map(placed));
+            block.objects.push(ObjectDesc::new(placeable.model, frame, cell));
         }
         Ok(())
     }
@@ -103,23 +102,23 @@ impl Visit<'_> {
     ) -> Result<(), FileError> {
         let id = self.id_of(number);
         let Some(record) = self.record::<EnvCell>(id)? else { return Ok(()) };
-        let Some(frame) = self.sound::<EnvCell, _>(id, checked_transform(record.frame)) else {
+        let Some(frame) = self.or_warn::<EnvCell, _>(id, checked_transform(record.frame)) else {
             return Ok(());
         };
         let room =
-            Room { environment: record.environment, key: record.key, surfaces: record.surfaces.clone() };
-        let Some(environment) = self.shelved(&self.shelves.environments, room.environment)? else {
+            ShellKey { environment: record.environment, key: record.key, surfaces: record.surfaces.clone() };
+        let Some(environment) = self.cached_record(&self.caches.environments, room.environment)? else {
             return Ok(());
         };
         let shape = environment.0.iter().find(|shape| shape.key == u32::from(room.key));
         let shape = shape.ok_or_else(|| format!("lacks CellStruct {}", room.key));
-        let Some(shape) = self.sound::<Environment, _>(room.environment, shape) else { return Ok(()) };
+        let Some(shape) = self.or_warn::<Environment, _>(room.environment, shape) else { return Ok(()) };
 
         let mut cell = CellDesc::new(number, self.shell(&room, shape)?, Vec::new());
         let mut places = Vec::new();
         for (index, portal) in record.portals.iter().enumerate() {
             let portal = cell_portal(portal, shape).map_err(|fault| format!("portal {index}: {fault}"));
-            let portal = self.sound::<EnvCell, _>(id, portal);
+            let portal = self.or_warn::<EnvCell, _>(id, portal);
             places.push(portal.is_some().then_some(cell.portals.len() as u16));
             cell.portals.extend(portal);
         }
@@ -141,27 +140,6 @@ fn cell_portal(stored: &CellPortal, shape: &CellStruct) -> Parsed<PortalDesc> {
     let is_exit = stored.flags.leads_outside() || stored.cell == 0xFFFF;
     let to = if is_exit { Destination::Outside } else { Destination::Cell(stored.cell) };
     portal((&shape.polygons, &shape.vertices), stored.polygon, stored.flags, to, stored.back)
-}
-
-/// The portal with the outline of one polygon. One that is bent or concave gets its flat convex outline.
-pub fn portal(
-    (polygons, vertices): (&[Polygon], &[Vertex]),
-    id: u16,
-    flags: PortalFlags,
-    to: Destination,
-    back: u16,
-) -> Parsed<PortalDesc> {
-    let polygon = polygons.get(usize::from(id)).into_iter().chain(polygons).find(|polygon| polygon.id == id);
-    let corners = polygon.ok_or_else(|| format!("there is no polygon {id}"))?.vertices(vertices)?;
-    let mut portal = PortalDesc::new(corners.iter().map(|vertex| vertex.position).collect::<Vec<_>>(), to);
-    (portal.side, portal.inexact, portal.back) = (flags.side(), !flags.is_exact(), BackPortal::Index(back));
-    portal.boundary = portal.is_on_boundary();
-    if let Err(fault) = portal.checked_plane() {
-        let plane = Plane::of_polygon(&portal.polygon).ok_or_else(|| fault.to_string())?;
-        (portal.polygon, portal.inexact) = (convex_outline(&portal.polygon, plane), true);
-        portal.checked_plane().map_err(|_| fault.to_string())?;
-    }
-    Ok(portal)
 }
 
 fn follow_renumbering(block: &mut BlockDesc, renumbered: &Renumbered) {

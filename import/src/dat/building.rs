@@ -3,44 +3,46 @@
 use framewalk_walk::block::MAX_PORTALS;
 use framewalk_walk::{BuildingDesc, Destination, PortalDesc, PortalNode, PortalTree};
 
-use super::block::portal;
-use super::library::{Loaded, Visit};
-use super::models::Role;
+use super::cache::{Loaded, Role};
+use super::library::BlockLoader;
+use super::portal::portal;
 use super::records::{BlockInfo, Building, GfxObj, PortalFork};
 
 /// One polygon of one of a building's portals.
-struct Opening {
+struct PortalPolygon {
     index: u16,
     /// How many other polygons of that portal came before it.
     rank: usize,
     desc: PortalDesc,
 }
 
-impl Visit<'_> {
+impl BlockLoader<'_> {
     /// Building `index` of the info record `id`.
     pub fn building(&self, id: u32, index: usize, stored: &Building) -> Loaded<BuildingDesc> {
         let Some((_, parts)) = self.parts(stored.shell.model, Role::Shell)? else { return Ok(None) };
         // RenderDeviceD3D::DrawBuilding draws part 0 alone.
-        let Some((part, figure)) = parts.into_iter().next() else { return Ok(None) };
+        let Some((part, gfx_mesh)) = parts.into_iter().next() else { return Ok(None) };
         let warn = |fault: String| self.warn::<BlockInfo>(id, format_args!("building {index}, {fault}"));
-        let mut openings = Vec::new();
+        let mut portal_polygons = Vec::new();
         let mut trees = Vec::new();
-        for level in &figure.levels {
-            let tree =
-                level.as_ref().map(|shell| tree_of(shell, stored, &mut openings, warn)).unwrap_or_default();
+        for level in &gfx_mesh.levels {
+            let tree = level
+                .as_ref()
+                .map(|shell| tree_of(shell, stored, &mut portal_polygons, warn))
+                .unwrap_or_default();
             self.spend(size_of_val(&tree[..]))?;
             trees.push(tree);
         }
 
         // A portal's first polygon keeps the portal's number.
-        let mut order: Vec<_> = (0..openings.len()).collect();
-        order.sort_by_key(|&made| (openings[made].rank, openings[made].index));
+        let mut order: Vec<_> = (0..portal_polygons.len()).collect();
+        order.sort_by_key(|&made| (portal_polygons[made].rank, portal_polygons[made].index));
         let mut places = vec![0; order.len()];
         (0..).zip(&order).for_each(|(place, &made)| places[made] = place);
         for portal in trees.iter_mut().flatten().flat_map(|node| &mut node.portals) {
             *portal = places[usize::from(*portal)];
         }
-        let portals: Vec<_> = order.iter().map(|&made| openings[made].desc.clone()).collect();
+        let portals: Vec<_> = order.iter().map(|&made| portal_polygons[made].desc.clone()).collect();
         self.spend(
             portals.iter().flat_map(|portal| &portal.visible).map(|cells| size_of_val(&cells[..])).sum(),
         )?;
@@ -50,11 +52,11 @@ impl Visit<'_> {
     }
 }
 
-/// The portal tree of one degrade level. Its nodes name places in `openings`, which gains those that are new.
+/// The portal tree of one degrade level. Its nodes name places in `portal_polygons`, which gains those that are new.
 fn tree_of(
     shell: &GfxObj,
     stored: &Building,
-    openings: &mut Vec<Opening>,
+    portal_polygons: &mut Vec<PortalPolygon>,
     warn: impl Fn(String),
 ) -> PortalTree {
     let mut place_of = |&(polygon, index): &(u16, u16)| {
@@ -68,14 +70,15 @@ fn tree_of(
             link.back,
         );
         let mut desc = made.map_err(|fault| warn(format!("portal {index}: {fault}"))).ok()?;
-        let known =
-            openings.iter().position(|known| known.index == index && known.desc.polygon == desc.polygon);
-        if known.is_none() && openings.len() <= MAX_PORTALS {
+        let known = portal_polygons
+            .iter()
+            .position(|known| known.index == index && known.desc.polygon == desc.polygon);
+        if known.is_none() && portal_polygons.len() <= MAX_PORTALS {
             desc.visible = Some(link.stab_list.clone());
-            let rank = openings.iter().filter(|known| known.index == index).count();
-            openings.push(Opening { index, rank, desc });
+            let rank = portal_polygons.iter().filter(|known| known.index == index).count();
+            portal_polygons.push(PortalPolygon { index, rank, desc });
         }
-        Some(known.unwrap_or(openings.len() - 1) as u16)
+        Some(known.unwrap_or(portal_polygons.len() - 1) as u16)
     };
     let mut children = 0;
     let node_of = |fork: &PortalFork| {

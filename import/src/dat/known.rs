@@ -1,19 +1,23 @@
 //! Values of the last retail files, as DatReaderWriter's tests assert them.
 
-use super::audit::Audit;
 use super::files::Files;
 use super::records::*;
+use crate::files::FileError;
 
 /// Of the cell, portal and high-resolution files.
 const RECORD_COUNTS: [usize; 3] = [805_348, 79_694, 2_295];
 
-struct Comparison<'a> {
+/// How a folder's files compare with retail's.
+pub struct Comparison<'a> {
     files: &'a Files,
-    audit: &'a mut Audit,
+    /// How many values were compared.
+    pub compared: usize,
+    /// Those that differ.
+    pub faults: Vec<FileError>,
 }
 
 impl Comparison<'_> {
-    /// Holds a record, as `spell` words it, against `expected`. `spell` gives `None` if a part is absent.
+    /// Compares the text that `spell` makes of a record with `expected`. `spell` gives `None` if a part is absent.
     fn of<R: Record>(&mut self, id: u32, expected: &str, spell: impl Fn(R) -> Option<String>) {
         let record = self.files.payload::<R>(id).and_then(|payload| R::parse(id, &payload));
         let fault = match record.map(spell) {
@@ -23,34 +27,35 @@ impl Comparison<'_> {
             Err(damage) => Some(damage),
         };
         let file = self.files.home::<R>(id);
-        self.audit.compared += 1;
-        self.audit.faults.extend(fault.map(|fault| {
-            file.fault::<R>(
-                id,
-                format_args!(
-                    "{fault}, and retail's reads as \"{expected}\"; if the files are unedited, report this"
-                ),
-            )
-        }));
+        self.compared += 1;
+        if let Some(fault) = fault {
+            let fault = format_args!(
+                "{fault}, and retail's reads as \"{expected}\"; if the files are unedited, report this"
+            );
+            self.faults.push(file.fault::<R>(id, fault));
+        }
     }
 }
 
 /// `counts` are those of the files' records. They tell retail's files from others.
-pub fn compare(files: &Files, counts: &[usize], audit: &mut Audit) {
+pub fn compare<'a>(files: &'a Files, counts: &[usize]) -> Comparison<'a> {
+    let mut compare = Comparison { files, compared: 0, faults: Vec::new() };
     if (0..2).all(|file| counts[file] != RECORD_COUNTS[file]) {
-        return;
+        return compare;
     }
     let containers = [Some(&files.cell), Some(&files.portal), files.high_resolution.as_ref()];
     for ((file, &found), expected) in containers.into_iter().flatten().zip(counts).zip(RECORD_COUNTS) {
         let fault =
             format_args!("has {found} records, and retail's has {expected}; use the files of one client");
-        audit.compared += 1;
-        audit.faults.extend((found != expected).then(|| file.error(fault)));
+        compare.compared += 1;
+        if found != expected {
+            compare.faults.push(file.error(fault));
+        }
     }
-    let mut compare = Comparison { files, audit };
     compare_land(&mut compare);
     compare_models(&mut compare);
-    compare_looks(&mut compare);
+    compare_materials(&mut compare);
+    compare
 }
 
 fn compare_land(compare: &mut Comparison) {
@@ -179,7 +184,7 @@ fn compare_models(compare: &mut Comparison) {
     });
 }
 
-fn compare_looks(compare: &mut Comparison) {
+fn compare_materials(compare: &mut Comparison) {
     compare.of(0x0800_0DCB, "type 2, texture (5001A9A, 0), diffuse 0.8008", |surface: Surface| {
         Some(format!(
             "type {}, texture {:X?}, diffuse {:.4}",

@@ -11,8 +11,8 @@ use framewalk_walk::{
 };
 use glam::{IVec2, Quat, Vec2, Vec3, ivec2, vec2};
 
-use super::library::{Loaded, Visit};
-use super::looks::Skin;
+use super::cache::{Loaded, MaterialKey};
+use super::library::BlockLoader;
 use super::records::{BlockInfo, Ground, REGION_ID, Region, Scene, SceneObject};
 use crate::files::FileError;
 
@@ -21,12 +21,12 @@ const ROAD: u32 = 32;
 /// How far from a road's middle nothing grows, in metres.
 const ROAD_MARGIN: f32 = 5.0;
 
-impl Visit<'_> {
+impl BlockLoader<'_> {
     fn region(&self) -> Loaded<Arc<Region>> {
-        self.shelves.region.get((), || {
+        self.caches.region.get((), || {
             let Some(region) = self.record::<Region>(REGION_ID)? else { return Ok(None) };
             let heights = region.heights.iter().try_for_each(|&z| check_point(Vec3::Z * z, "height table"));
-            Ok(self.sound::<Region, _>(REGION_ID, heights).map(|()| Arc::new(region)))
+            Ok(self.or_warn::<Region, _>(REGION_ID, heights).map(|()| Arc::new(region)))
         })
     }
 
@@ -39,16 +39,20 @@ impl Visit<'_> {
         let Some(region) = self.region()? else {
             // Retail's table holds this up to 400 m.
             let heights = ground.heights.map(|index| 2.0 * f32::from(index));
-            block.terrain = Some(TerrainDesc::new(heights, self.material(Skin::StandIn)?));
+            block.terrain = Some(TerrainDesc::new(heights, self.material(MaterialKey::Placeholder)?));
             return Ok(());
         };
         let terrain = self.terrain(ground, &region)?;
         let built_on =
             info.buildings.iter().map(|building| Landcell::under(self.block, building.shell.frame.position));
-        let plot =
-            Plot { block: self.block, ground, heights: &terrain.heights, built_on: built_on.collect() };
+        let land = SceneryGround {
+            block: self.block,
+            ground,
+            heights: &terrain.heights,
+            built_on: built_on.collect(),
+        };
         for vertex in (0..9).flat_map(|x| (0..9).map(move |y| ivec2(x, y))) {
-            self.add_scenery(block, &plot, &region, vertex)?;
+            self.add_scenery(block, &land, &region, vertex)?;
         }
         block.terrain = Some(terrain);
         Ok(())
@@ -63,10 +67,11 @@ impl Visit<'_> {
         let mut used = kinds.to_vec();
         used.sort_unstable();
         used.dedup();
-        let skin = |&kind: &u32| {
-            texture(kind).map_or(Skin::StandIn, |texture| Skin::Ground(texture.surface_texture))
+        let key = |&kind: &u32| {
+            texture(kind)
+                .map_or(MaterialKey::Placeholder, |texture| MaterialKey::Ground(texture.surface_texture))
         };
-        let materials = used.iter().map(|kind| self.material(skin(kind))).collect::<Result<Vec<_>, _>>()?;
+        let materials = used.iter().map(|kind| self.material(key(kind))).collect::<Result<Vec<_>, _>>()?;
         let mut terrain = TerrainDesc::new(
             ground.heights.map(|index| region.heights[usize::from(index)]),
             Default::default(),
@@ -85,37 +90,40 @@ impl Visit<'_> {
     fn add_scenery(
         &self,
         block: &mut BlockDesc,
-        plot: &Plot,
+        land: &SceneryGround,
         region: &Region,
         vertex: IVec2,
     ) -> Result<(), FileError> {
-        let (word, dice) = (
-            plot.ground.vertices[(9 * vertex.x + vertex.y) as usize],
-            Dice::at(self.block.xy() * 8 + vertex),
+        let (word, hashes) = (
+            land.ground.vertices[(9 * vertex.x + vertex.y) as usize],
+            VertexHashes::at(self.block.xy() * 8 + vertex),
         );
         let slots = region.terrain_types.get(usize::from(word.terrain_type));
         let scene_type = slots.and_then(|slots| slots.get(usize::from(word.scenery_slot)));
         let scenes = scene_type.and_then(|&scene_type| region.scene_types.get(scene_type as usize));
-        let id = scenes.and_then(|scenes| scenes.get((fraction(dice.pick()) * scenes.len() as f64) as usize));
+        let id =
+            scenes.and_then(|scenes| scenes.get((fraction(hashes.pick()) * scenes.len() as f64) as usize));
         let Some(&id) = id.filter(|&&id| id != 0) else { return Ok(()) };
-        let Some(scene) = self.shelved(&self.shelves.scenes, id)? else { return Ok(()) };
+        let Some(scene) = self.cached_record(&self.caches.scenes, id)? else { return Ok(()) };
         for (number, object) in (0..).zip(&scene.0) {
-            let roll = |salt: u32| fraction(dice.roll(number + salt)) as f32;
+            let roll = |salt: u32| fraction(hashes.roll(number + salt)) as f32;
             let is_chosen = roll(23_399) < object.frequency && !object.is_server_owned;
-            let Some(frame) = is_chosen.then(|| plot.place(object, vertex, dice, roll)).flatten() else {
+            let Some(frame) = is_chosen.then(|| land.place(object, vertex, hashes, roll)).flatten() else {
                 continue;
             };
             let [least, greatest] = object.scale;
             let scale = if least == greatest { least } else { least * (greatest / least).powf(roll(32_593)) };
-            let Some(frame) = self.sound::<Scene, _>(id, checked_transform(frame)) else { continue };
-            let Some(thing) = self.thing(object.base.model, scale)? else { continue };
-            let fits = thing.footprint.iter().all(|sphere| {
+            let Some(frame) = self.or_warn::<Scene, _>(id, checked_transform(frame)) else { continue };
+            let Some(placeable) = self.placeable(object.base.model, scale)? else { continue };
+            let fits = placeable.footprint.iter().all(|sphere| {
                 let center = frame.apply(sphere.center);
                 [center.x, center.y]
                     .iter()
                     .all(|along| (sphere.radius..BLOCK_SIZE - sphere.radius).contains(along))
             });
-            block.objects.extend(fits.then(|| ObjectDesc::new(thing.model, frame, None)));
+            if fits {
+                block.objects.push(ObjectDesc::new(placeable.model, frame, None));
+            }
         }
         Ok(())
     }
@@ -123,12 +131,12 @@ impl Visit<'_> {
 
 /// Retail's hashes of a terrain vertex's global coordinates.
 #[derive(Clone, Copy)]
-struct Dice {
+struct VertexHashes {
     base: u32,
     product: u32,
 }
 
-impl Dice {
+impl VertexHashes {
     fn at(vertex: IVec2) -> Self {
         let [x, y] = vertex.as_uvec2().to_array();
         Self { base: y.wrapping_mul(0x6C1A_C587).wrapping_sub(x.wrapping_mul(0x421B_E3BD)), product: x * y }
@@ -153,24 +161,24 @@ fn fraction(hash: u32) -> f64 {
 }
 
 /// The ground that scenery grows on.
-struct Plot<'a> {
+struct SceneryGround<'a> {
     block: BlockId,
     ground: &'a Ground,
     heights: &'a [f32; 81],
     built_on: Vec<Landcell>,
 }
 
-impl Plot<'_> {
+impl SceneryGround<'_> {
     /// Where an object of a vertex's scene stands, unless the ground there refuses it.
     fn place(
         &self,
         object: &SceneObject,
         vertex: IVec2,
-        dice: Dice,
+        hashes: VertexHashes,
         roll: impl Fn(u32) -> f32,
     ) -> Option<Transform> {
         let displaced = vec2(roll(45_773), roll(72_719)) * Vec2::from(object.displacement).max(Vec2::ZERO);
-        let quarters = (fraction(dice.turn()) * 4.0) as u32;
+        let quarters = (fraction(hashes.turn()) * 4.0) as u32;
         let offset =
             (0..quarters).fold(object.base.frame.position.truncate() + displaced, |offset, _| offset.perp());
         let at = offset + vertex.as_vec2() * LANDCELL_SIZE;
@@ -222,7 +230,10 @@ mod tests {
 
     #[test]
     fn the_hashes_are_the_worked_ones() {
-        let dice = Dice::at(ivec2(1584, 1352));
-        assert_eq!([dice.pick(), dice.turn(), dice.roll(23_399)], [0x0180_4309, 0x2C5F_2E0B, 0xBC41_0667]);
+        let hashes = VertexHashes::at(ivec2(1584, 1352));
+        assert_eq!(
+            [hashes.pick(), hashes.turn(), hashes.roll(23_399)],
+            [0x0180_4309, 0x2C5F_2E0B, 0xBC41_0667]
+        );
     }
 }

@@ -3,14 +3,16 @@
 mod audit;
 mod block;
 mod building;
+mod cache;
 mod container;
 mod files;
 mod known;
 mod land;
 mod library;
-mod looks;
+mod materials;
 mod models;
 mod pixels;
+mod portal;
 mod records;
 
 use std::fmt;
@@ -39,6 +41,7 @@ impl DatFolder {
     }
 
     /// A folder whose cell and portal files have these bytes.
+    // Hidden because only tests and the fuzzer have no folder.
     #[doc(hidden)]
     pub fn in_memory(cell: Vec<u8>, portal: Vec<u8>) -> Result<Self, FileError> {
         Files::in_memory(cell, portal).map(Self::of)
@@ -75,7 +78,7 @@ impl DatFolder {
     /// # Errors
     /// If the cell file's directory is damaged there, or the block is past a limit.
     pub fn block(&self, id: BlockId) -> Result<Option<BlockDesc>, FileError> {
-        BlockId::at(id.xy()).map_or(Ok(None), |id| self.0.visit(id).describe())
+        BlockId::at(id.xy()).map_or(Ok(None), |id| self.0.loader(id).describe())
     }
 
     /// The warnings that have come since the last call. None is given twice.

@@ -7,42 +7,17 @@ use framewalk_walk::block::{MAX_PORTALS, MAX_SPHERES, checked_model};
 use framewalk_walk::{Billboard, Level, Mesh, MeshDesc, Model, Part, PointLight, Shape, Sphere, SubsetDesc};
 use glam::Vec3;
 
-use super::library::{Loaded, Visit};
-use super::looks::Skin;
+use super::cache::{GfxMesh, Loaded, MaterialKey, Role, ShellKey};
+use super::library::BlockLoader;
 use super::records::{
     CellStruct, Degrades, Environment, Face, GfxObj, Parsed, Polygon, Record, Setup, Vertex,
 };
 
-/// What a mesh is drawn as.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Role {
-    Object,
-    /// A building's or a cell's. Only surfaces that have an image are drawn.
-    // D3DPolyRender::DrawMesh
-    Shell,
-}
-
-/// A GfxObj, ready to be placed.
-pub struct Figure {
-    pub mesh: Mesh,
-    /// The GfxObj of each degrade level; without a ladder, its own.
-    pub levels: Vec<Option<Arc<GfxObj>>>,
-    record: Arc<GfxObj>,
-}
-
-type PartOfFigure = (Part, Arc<Figure>);
-
-/// A CellStruct as an EnvCell dresses it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Room {
-    pub environment: u32,
-    pub key: u16,
-    pub surfaces: Vec<u32>,
-}
+type GfxPart = (Part, Arc<GfxMesh>);
 
 /// A GfxObj or a Setup, ready to be placed.
 #[derive(Default)]
-pub struct Thing {
+pub struct Placeable {
     pub model: Model,
     pub lights: Vec<PointLight>,
     /// What must lie within a block for it to grow there.
@@ -51,22 +26,22 @@ pub struct Thing {
 
 /// A mesh's triangles by surface index and whether they repeat their texture, with their vertices.
 #[derive(Default)]
-struct Sheets {
+struct MeshBuilder {
     desc: MeshDesc,
     triangles: BTreeMap<(u16, bool), Vec<u32>>,
     /// By vertex id, UV choice and whether it faces back.
     made: HashMap<(u16, Option<u8>, bool), u32>,
 }
 
-impl Sheets {
+impl MeshBuilder {
     fn of<'a>(polygons: impl Iterator<Item = &'a Polygon>, vertices: &[Vertex]) -> Parsed<Self> {
-        let mut sheets = Self::default();
+        let mut builder = Self::default();
         for polygon in polygons {
             let corners = polygon.vertices(vertices)?;
-            sheets.push(&corners, &polygon.front, false);
-            polygon.back.iter().for_each(|face| sheets.push(&corners, face, true));
+            builder.push(&corners, &polygon.front, false);
+            polygon.back.iter().for_each(|face| builder.push(&corners, face, true));
         }
-        Ok(sheets)
+        Ok(builder)
     }
 
     fn push(&mut self, corners: &[&Vertex], face: &Face, is_back: bool) {
@@ -88,40 +63,41 @@ impl Sheets {
     }
 }
 
-impl Visit<'_> {
+impl BlockLoader<'_> {
     /// The mesh of some polygons of the record `id`.
     fn mesh<R: Record>(
         &self,
         id: u32,
-        sheets: Parsed<Sheets>,
+        builder: Parsed<MeshBuilder>,
         surfaces: &[u32],
         sort_center: Vec3,
         role: Role,
     ) -> Loaded<Mesh> {
-        let Some(Sheets { mut desc, triangles, .. }) = self.sound::<R, _>(id, sheets) else {
+        let Some(MeshBuilder { mut desc, triangles, .. }) = self.or_warn::<R, _>(id, builder) else {
             return Ok(None);
         };
         desc.sort_center = sort_center;
         for ((surface, repeats), indices) in triangles {
-            let skin =
-                surfaces.get(usize::from(surface)).map_or(Skin::StandIn, |&id| Skin::Surface { id, repeats });
-            if role == Role::Shell && self.is_plain_color(skin)? {
+            let key = surfaces
+                .get(usize::from(surface))
+                .map_or(MaterialKey::Placeholder, |&id| MaterialKey::Surface { id, repeats });
+            if role == Role::Shell && self.is_plain_color(key)? {
                 continue;
             }
             self.spend(indices.len() * size_of::<framewalk_walk::Vertex>())?;
-            desc.subsets.push(SubsetDesc::new(self.material(skin)?, indices));
+            desc.subsets.push(SubsetDesc::new(self.material(key)?, indices));
         }
-        Ok(self.sound::<R, _>(id, Mesh::new(&desc)))
+        Ok(self.or_warn::<R, _>(id, Mesh::new(&desc)))
     }
 
     /// The shell of a room, open at its portals.
-    pub fn shell(&self, room: &Room, shape: &CellStruct) -> Loaded<Mesh> {
-        self.shelves.rooms.get(room.clone(), || {
-            let openings: HashSet<_> = shape.portals.iter().collect();
-            let walls = shape.polygons.iter().filter(|polygon| !openings.contains(&polygon.id));
+    pub fn shell(&self, room: &ShellKey, shape: &CellStruct) -> Loaded<Mesh> {
+        self.caches.shells.get(room.clone(), || {
+            let portal_polygons: HashSet<_> = shape.portals.iter().collect();
+            let walls = shape.polygons.iter().filter(|polygon| !portal_polygons.contains(&polygon.id));
             self.mesh::<Environment>(
                 room.environment,
-                Sheets::of(walls, &shape.vertices),
+                MeshBuilder::of(walls, &shape.vertices),
                 &room.surfaces,
                 Vec3::ZERO,
                 Role::Shell,
@@ -129,8 +105,8 @@ impl Visit<'_> {
         })
     }
 
-    fn bare_figure(&self, id: u32, role: Role) -> Loaded<Arc<Figure>> {
-        self.shelves.figures.get((id, role), || {
+    fn bare_gfx_mesh(&self, id: u32, role: Role) -> Loaded<Arc<GfxMesh>> {
+        self.caches.gfx_meshes.get((id, role), || {
             let Some(record) = self.record::<GfxObj>(id)?.map(Arc::new) else { return Ok(None) };
             let nodes = record.drawing_tree.portals.iter().flat_map(|root| root.nodes());
             let pairs: Vec<_> = nodes.flat_map(|node| &node.pairs).collect();
@@ -140,31 +116,32 @@ impl Visit<'_> {
                 self.warn::<GfxObj>(id, fault);
                 return Ok(None);
             }
-            let openings: HashSet<_> = pairs.into_iter().map(|&(polygon, _)| polygon).collect();
-            let walls = record.polygons.iter().filter(|polygon| !openings.contains(&polygon.id));
+            let portal_polygons: HashSet<_> = pairs.into_iter().map(|&(polygon, _)| polygon).collect();
+            let walls = record.polygons.iter().filter(|polygon| !portal_polygons.contains(&polygon.id));
             let mesh = self.mesh::<GfxObj>(
                 id,
-                Sheets::of(walls, &record.vertices),
+                MeshBuilder::of(walls, &record.vertices),
                 &record.surfaces,
                 record.sort_center,
                 role,
             )?;
-            Ok(mesh.map(|mesh| Arc::new(Figure { mesh, levels: vec![Some(Arc::clone(&record))], record })))
+            Ok(mesh.map(|mesh| Arc::new(GfxMesh { mesh, levels: vec![Some(Arc::clone(&record))], record })))
         })
     }
 
     /// A GfxObj with its degrade ladder, or without if that is lost.
-    fn figure(&self, id: u32, role: Role) -> Loaded<Arc<Figure>> {
-        let Some(bare) = self.bare_figure(id, role)? else { return Ok(None) };
+    fn gfx_mesh(&self, id: u32, role: Role) -> Loaded<Arc<GfxMesh>> {
+        let Some(bare) = self.bare_gfx_mesh(id, role)? else { return Ok(None) };
         let Some(ladder) = bare.record.degrades else { return Ok(Some(bare)) };
-        Ok(self.shelves.ladders.get((id, role), || self.with_ladder(&bare, ladder, role))?.or(Some(bare)))
+        Ok(self.caches.ladders.get((id, role), || self.with_ladder(&bare, ladder, role))?.or(Some(bare)))
     }
 
-    fn with_ladder(&self, bare: &Figure, id: u32, role: Role) -> Loaded<Arc<Figure>> {
+    fn with_ladder(&self, bare: &GfxMesh, id: u32, role: Role) -> Loaded<Arc<GfxMesh>> {
         let Some(Degrades(degrades)) = self.record(id)? else { return Ok(None) };
-        let (mut rungs, mut levels) = (Vec::new(), Vec::new());
+        let (mut ladder, mut levels) = (Vec::new(), Vec::new());
         for degrade in degrades {
-            let figure = if degrade.gfx_obj == 0 { None } else { self.bare_figure(degrade.gfx_obj, role)? };
+            let gfx_mesh =
+                if degrade.gfx_obj == 0 { None } else { self.bare_gfx_mesh(degrade.gfx_obj, role)? };
             let billboard = match degrade.mode {
                 2 => Billboard::Facing,
                 3 => Billboard::AboutX,
@@ -172,67 +149,73 @@ impl Visit<'_> {
                 5 => Billboard::AboutZ,
                 _ => Billboard::None,
             };
-            let mesh = figure.as_ref().map(|figure| figure.mesh.clone());
-            rungs.push(Level::new(mesh, degrade.distances).with_billboard(billboard));
-            levels.push(figure.map(|figure| Arc::clone(&figure.record)));
+            let mesh = gfx_mesh.as_ref().map(|gfx_mesh| gfx_mesh.mesh.clone());
+            ladder.push(Level::new(mesh, degrade.distances).with_billboard(billboard));
+            levels.push(gfx_mesh.map(|gfx_mesh| Arc::clone(&gfx_mesh.record)));
         }
-        let mesh = self.sound::<Degrades, _>(id, bare.mesh.with_ladder(rungs)).filter(|_| !levels.is_empty());
-        Ok(mesh.map(|mesh| Arc::new(Figure { mesh, levels, record: Arc::clone(&bare.record) })))
+        let mesh =
+            self.or_warn::<Degrades, _>(id, bare.mesh.with_ladder(ladder)).filter(|_| !levels.is_empty());
+        Ok(mesh.map(|mesh| Arc::new(GfxMesh { mesh, levels, record: Arc::clone(&bare.record) })))
     }
 
     /// The GfxObjs of a model, which is one of them or a Setup, each as a part.
-    pub fn parts(&self, id: u32, role: Role) -> Loaded<(Option<Arc<Setup>>, Vec<PartOfFigure>)> {
+    pub fn parts(&self, id: u32, role: Role) -> Loaded<(Option<Arc<Setup>>, Vec<GfxPart>)> {
         if id >> 24 != 2 {
             return Ok(self
-                .figure(id, role)?
-                .map(|figure| (None, vec![(Part::new(figure.mesh.clone()), figure)])));
+                .gfx_mesh(id, role)?
+                .map(|gfx_mesh| (None, vec![(Part::new(gfx_mesh.mesh.clone()), gfx_mesh)])));
         }
-        let Some(setup) = self.shelved(&self.shelves.setups, id)? else { return Ok(None) };
+        let Some(setup) = self.cached_record(&self.caches.setups, id)? else { return Ok(None) };
         self.spend(setup.parts.len() * size_of::<Part>())?;
         let mut parts = Vec::new();
         for (index, &gfx_obj) in setup.parts.iter().enumerate().filter(|&(_, &id)| id != 0) {
-            let Some(figure) = self.figure(gfx_obj, role)? else { continue };
-            let part = Part::new(figure.mesh.clone())
+            let Some(gfx_mesh) = self.gfx_mesh(gfx_obj, role)? else { continue };
+            let part = Part::new(gfx_mesh.mesh.clone())
                 .with_transform(setup.frames.get(index).copied().unwrap_or_default())
                 .with_scale(setup.scales.get(index).copied().unwrap_or(Vec3::ONE));
-            parts.push((part, figure));
+            parts.push((part, gfx_mesh));
         }
         Ok(Some((Some(setup), parts)))
     }
 
     /// A model at a scale. Id 0 is none.
-    pub fn thing(&self, id: u32, scale: f32) -> Loaded<Thing> {
+    pub fn placeable(&self, id: u32, scale: f32) -> Loaded<Placeable> {
         let Some((setup, parts)) = (if id == 0 { None } else { self.parts(id, Role::Object)? }) else {
             return Ok(None);
         };
-        let solid =
-            parts.iter().find_map(|(_, figure)| figure.record.physics_tree.as_ref().map(|tree| tree.sphere));
-        let mut thing =
-            Thing { model: Model::new(parts.into_iter().map(|(part, _)| part)), ..Thing::default() };
-        thing.model.passable = solid.is_none();
-        for part in &mut thing.model.parts {
+        let solid = parts
+            .iter()
+            .find_map(|(_, gfx_mesh)| gfx_mesh.record.physics_tree.as_ref().map(|tree| tree.sphere));
+        let mut placeable =
+            Placeable { model: Model::new(parts.into_iter().map(|(part, _)| part)), ..Placeable::default() };
+        placeable.model.passable = solid.is_none();
+        for part in &mut placeable.model.parts {
             (part.scale, part.transform.position) = (part.scale * scale, part.transform.position * scale);
         }
         // CPhysicsObj::obj_within_block, and calc_cross_cells_static
-        thing.footprint = match &setup {
+        placeable.footprint = match &setup {
             Some(setup) if solid.is_none() && !setup.cylinders.is_empty() => {
                 let scaled =
                     |base: &Sphere| Sphere { center: base.center * scale, radius: base.radius * scale };
-                thing.model.shape =
+                placeable.model.shape =
                     Shape::Spheres(setup.cylinders.iter().take(MAX_SPHERES).map(scaled).collect());
                 setup.cylinders.clone()
             }
             Some(setup) if solid.is_some() || setup.has_spheres => vec![setup.sorting_sphere],
             _ => vec![solid.unwrap_or_default()],
         };
-        thing.lights = setup.as_ref().map(|setup| setup.lights.clone()).unwrap_or_default();
-        self.spend(size_of::<Thing>() + size_of_val(&thing.lights[..]) + size_of_val(&thing.footprint[..]))?;
-        let checked = checked_model(thing.model);
+        placeable.lights = setup.as_ref().map(|setup| setup.lights.clone()).unwrap_or_default();
+        self.spend(
+            size_of::<Placeable>()
+                + size_of_val(&placeable.lights[..])
+                + size_of_val(&placeable.footprint[..]),
+        )?;
+        let checked = checked_model(placeable.model);
         let model = if setup.is_some() {
-            self.sound::<Setup, _>(id, checked)
+            self.or_warn::<Setup, _>(id, checked)
         } else {
-            self.sound::<GfxObj, _>(id, checked)
+            self.or_warn::<GfxObj, _>(id, checked)
         };
-        Ok(model.map(|model| Thing { model, ..thing }))
+        Ok(model.map(|model| Placeable { model, ..placeable }))
     }
 }

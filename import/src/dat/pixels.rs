@@ -1,9 +1,6 @@
 //! From each of retail's pixel formats to red, green, blue and alpha.
 
-use std::io::Cursor;
-
 use framewalk_walk::Texture;
-use image::{ImageFormat, ImageReader};
 
 use super::records::{Image, Parsed};
 use crate::files::images;
@@ -19,11 +16,7 @@ const DXT5: u32 = u32::from_le_bytes(*b"DXT5");
 pub fn decode(image: &Image, palette: &[[u8; 4]]) -> Parsed<Texture> {
     let &Image { width, height, format, .. } = image;
     if format == JPEG {
-        return images::decode(
-            ImageReader::with_format(Cursor::new(&image.pixels), ImageFormat::Jpeg),
-            &mut 0,
-        )
-        .and_then(images::texture_of);
+        return images::TexelCount::default().decode(&image.pixels).and_then(images::texture_of);
     }
     if width.max(height) > MAX_SIDE {
         return Err(format!("is {width} by {height} texels, past the limit of {MAX_SIDE} a side"));

@@ -1,13 +1,12 @@
 //! From a file to typed JSON, with errors that say where in it they are.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde_ignored::Path as Field;
 use serde_json::error::Category;
 
+use super::source::Source;
 use super::{FileError, Warnings};
 
 /// Three bytes of text can make an object, and its entry takes hundreds.
@@ -23,25 +22,20 @@ pub struct Format {
 
 /// The text of a file that may be of this format.
 pub fn read_text(path: &Path, format: Format) -> Result<String, FileError> {
-    text_of(path, &read_bytes(path, format.max_mib)?, format)
+    text_of(path, Source::open(path, format.max_mib)?, format)
 }
 
-pub fn read_bytes(path: &Path, max_mib: u64) -> Result<Vec<u8>, FileError> {
-    read_at_most(path, max_mib << 20)
-        .map_err(|error| FileError::new(path, format_args!("cannot be read: {error}")))?
-        .ok_or_else(|| FileError::new(path, format_args!("is over {max_mib} MiB; split it")))
-}
-
-/// `bytes`, which are from `path`, as text that may be of this format.
+/// `source`, which is from `path`, as text that may be of this format.
 pub fn text_of(
     path: &Path,
-    bytes: &[u8],
+    source: Source,
     Format { name, opener, max_mib }: Format,
 ) -> Result<String, FileError> {
-    if bytes.len() as u64 > max_mib << 20 {
+    if source.len() > max_mib << 20 {
         return Err(FileError::new(path, format_args!("has over {max_mib} MiB of JSON; split it")));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let bytes = source.read()?;
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let fault = match text.trim_start().chars().next() {
         _ if malformed => format!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
         _ if text.matches('{').nth(MAX_OBJECTS).is_some() => {
@@ -54,17 +48,6 @@ pub fn text_of(
         None => format!("is empty; give a {name} file"),
     };
     Err(FileError::new(path, fault))
-}
-
-fn read_at_most(path: &Path, limit: u64) -> io::Result<Option<Vec<u8>>> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() > limit {
-        return Ok(None);
-    }
-    // A pipe does not tell its length.
-    let mut bytes = Vec::new();
-    let length = file.take(limit + 1).read_to_end(&mut bytes)?;
-    Ok((length as u64 <= limit).then_some(bytes))
 }
 
 /// Parses `text`, the content of `path`, and warns of the fields that `T` does not have.

@@ -3,6 +3,7 @@
 pub(crate) mod images;
 pub(crate) mod json;
 mod poses;
+pub(crate) mod source;
 mod values;
 mod world;
 

@@ -5,8 +5,8 @@ use framewalk_walk::rays::{Ray, Tree};
 use framewalk_walk::{Aabb, Blend, Material, MaterialDesc};
 use glam::Vec3;
 
+use super::geometry::{Geometry, Submesh};
 use super::level::Level;
-use super::surface::{Patch, Surface};
 
 /// Faces this near one another, in metres, are the two sides of one wall.
 const TOUCHING: f32 = 0.002;
@@ -14,7 +14,7 @@ const TOUCHING: f32 = 0.002;
 /// Makes each triangle of a shell one-sided if it lies back to back with another shell.
 pub fn hide_backs(level: &mut Level<'_>) {
     let owners = level.rooms.iter_mut().chain(&mut level.buildings);
-    let mut shells: Vec<&mut Surface> = owners.map(|owner| &mut owner.shell).collect();
+    let mut shells: Vec<&mut Geometry> = owners.map(|owner| &mut owner.shell).collect();
     let faces = shells.iter().enumerate().flat_map(|(owner, shell)| {
         let opaque = shell.triangles().filter(|(_, material)| material.blend == Blend::Opaque);
         opaque.map(move |(corners, _)| (Aabb::around(corners), (owner, corners)))
@@ -22,22 +22,23 @@ pub fn hide_backs(level: &mut Level<'_>) {
     let faces = Tree::new(faces.collect());
     for (owner, shell) in shells.iter_mut().enumerate() {
         let is_backed = |corners| is_backed(&faces, owner, corners);
-        let backed: Vec<_> = shell.0.iter_mut().filter_map(|patch| take_backed(patch, is_backed)).collect();
-        shell.0.retain(|patch| !patch.triangles.is_empty());
+        let backed: Vec<_> =
+            shell.0.iter_mut().filter_map(|submesh| take_backed(submesh, is_backed)).collect();
+        shell.0.retain(|submesh| !submesh.triangles.is_empty());
         shell.0.extend(backed);
     }
 }
 
-fn take_backed(patch: &mut Patch, is_backed: impl Fn([Vec3; 3]) -> bool) -> Option<Patch> {
-    if !patch.material.two_sided || patch.material.blend != Blend::Opaque {
+fn take_backed(submesh: &mut Submesh, is_backed: impl Fn([Vec3; 3]) -> bool) -> Option<Submesh> {
+    if !submesh.material.two_sided || submesh.material.blend != Blend::Opaque {
         return None;
     }
-    let position = |corner: u32| patch.corners[corner as usize].position;
-    let triangles: Vec<_> = patch.triangles.extract_if(.., |face| is_backed(face.map(position))).collect();
+    let position = |corner: u32| submesh.corners[corner as usize].position;
+    let triangles: Vec<_> = submesh.triangles.extract_if(.., |face| is_backed(face.map(position))).collect();
     (!triangles.is_empty()).then(|| {
-        let mut desc = MaterialDesc::clone(&patch.material);
+        let mut desc = MaterialDesc::clone(&submesh.material);
         desc.two_sided = false;
-        Patch { material: Material::new(desc), corners: patch.corners.clone(), triangles, ..*patch }
+        Submesh { material: Material::new(desc), corners: submesh.corners.clone(), triangles, ..*submesh }
     })
 }
 

@@ -1,21 +1,22 @@
 //! A glTF file's JSON and the bytes that it names.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use framewalk_walk::{Invalid, require};
 use gltf::json::validation::{Checked, USize64};
-use gltf::json::{Index, Root, buffer};
+use gltf::json::{Image, Index, Root, buffer};
 use serde_json::Value;
 
+use crate::files::source::Source;
 use crate::files::{FileError, Warnings, json};
 
 /// The most that a file holds, and the most that its buffers hold together.
 const MAX_MIB: u64 = 1024;
 const JSON: json::Format = json::Format { name: "glTF", opener: '{', max_mib: 256 };
-const GLB_HEADER_BYTES: u32 = 12;
+const GLB_HEADER_BYTES: u64 = 12;
+const CHUNK_HEADER_BYTES: u64 = 8;
 const EXTENSIONS: [&str; 5] = [
     "EXT_mesh_gpu_instancing",
     "KHR_lights_punctual",
@@ -26,45 +27,56 @@ const EXTENSIONS: [&str; 5] = [
 
 pub struct Document {
     pub root: Root,
+    /// Where each buffer is, until they are loaded.
+    unread: Vec<Source>,
     buffers: Vec<Vec<u8>>,
     folder: PathBuf,
 }
 
 impl Document {
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        let bytes = json::read_bytes(path, MAX_MIB)?;
+    /// Reads the JSON and checks the buffers' lengths. Their bytes wait for [`load_buffers`](Self::load_buffers).
+    pub fn open(path: &Path) -> Result<Self, FileError> {
         let named = |fault: Invalid| FileError::new(path, fault);
-        let (text, chunk) = split_glb(&bytes).map_err(named)?;
-        let value = json::parse(path, &json::text_of(path, &text, JSON)?, &mut Warnings::default())?;
-        let folder = path.parent().unwrap_or(path).into();
-        let mut document = Self { root: typed(value).map_err(named)?, buffers: Vec::new(), folder };
-        document.load_buffers(chunk).map_err(named)?;
+        let (text, chunk) = split_glb(Source::open(path, MAX_MIB)?).map_err(named)?;
+        let value = json::parse(path, &json::text_of(path, text, JSON)?, &mut Warnings::default())?;
+        let (root, folder) = (typed(value).map_err(named)?, path.parent().unwrap_or(path).into());
+        let mut document = Self { root, unread: Vec::new(), buffers: Vec::new(), folder };
+        document.find_buffers(chunk).map_err(named)?;
         Ok(document)
     }
 
-    fn load_buffers(&mut self, mut chunk: Option<Vec<u8>>) -> Result<(), Invalid> {
+    fn find_buffers(&mut self, mut chunk: Option<Source>) -> Result<(), Invalid> {
         let mut total = 0;
         for (number, buffer) in self.root.buffers.iter().enumerate() {
             let item = format_args!("buffer {number}");
-            let bytes = match &buffer.uri {
-                Some(uri) => self.bytes_at(uri),
+            let source = match &buffer.uri {
+                Some(uri) => self.source_at(uri),
                 None => chunk.take().ok_or_else(|| "has no data; export the file again".into()),
             };
-            let bytes = bytes.map_err(|fault| Invalid::new(item, fault))?;
-            let (length, wanted) = (bytes.len() as u64, buffer.byte_length.0);
+            let source = source.map_err(|fault| Invalid::new(item, fault))?;
+            let (length, wanted) = (source.len(), buffer.byte_length.0);
             require!(length >= wanted, item, "has {length} bytes of {wanted}; copy or export it again");
             total += length;
             require!(total <= MAX_MIB << 20, item, "takes the buffers past {MAX_MIB} MiB; split the level");
-            self.buffers.push(bytes);
+            self.unread.push(source);
+        }
+        Ok(())
+    }
+
+    pub fn load_buffers(&mut self) -> Result<(), Invalid> {
+        for (number, source) in self.unread.drain(..).enumerate() {
+            self.buffers
+                .push(source.read().map_err(|error| Invalid::new(format_args!("buffer {number}"), error))?);
         }
         Ok(())
     }
 
     /// The content of a data URI, or of a file.
-    pub fn bytes_at(&self, uri: &str) -> Result<Vec<u8>, String> {
+    pub fn source_at(&self, uri: &str) -> Result<Source, String> {
         if let Some((_, encoded)) = uri.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
-            return BASE64
-                .decode(encoded)
+            let bytes = BASE64.decode(encoded);
+            return bytes
+                .map(Source::Memory)
                 .map_err(|error| format!("is not base64 ({error}); export it again"));
         }
         let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
@@ -72,7 +84,20 @@ impl Document {
         if !path.is_file() {
             return Err(format!("there is no file {path:?}; put it there, or export as .glb"));
         }
-        json::read_bytes(&path, MAX_MIB).map_err(|error| error.to_string())
+        Source::open(&path, MAX_MIB).map_err(|error| error.to_string())
+    }
+
+    /// The first `length` bytes of an image, before the buffers are loaded. `None` if it cannot be found.
+    pub fn start_of_image(&self, image: &Image, length: u64) -> Option<Vec<u8>> {
+        let source = match image.buffer_view {
+            Some(view) => {
+                let view = self.root.buffer_views.get(view.value())?;
+                let start = view.byte_offset.unwrap_or_default().0;
+                self.unread.get(view.buffer.value())?.slice(start, view.byte_length.0.min(length))
+            }
+            None => self.source_at(image.uri.as_deref()?).ok()?.slice(0, length),
+        };
+        source.read().ok()
     }
 
     /// A buffer view's bytes, and its stride if it has one.
@@ -107,19 +132,38 @@ pub fn known<T: Copy>(field: &str, value: &Checked<T>) -> Result<T, Invalid> {
     }
 }
 
-type Chunks<'a> = (Cow<'a, [u8]>, Option<Vec<u8>>);
-
-/// The JSON, and the binary chunk of a `.glb`.
-fn split_glb(bytes: &[u8]) -> Result<Chunks<'_>, Invalid> {
-    if !bytes.starts_with(b"glTF") {
-        return Ok((bytes.into(), None));
+/// The JSON, and the binary chunk of a `.glb`. Only the headers are read.
+fn split_glb(file: Source) -> Result<(Source, Option<Source>), Invalid> {
+    const FIX: &str = "copy or export the file again";
+    let bytes_at =
+        |start, length| file.slice(start, length).read().map_err(|error| Invalid::new("header", error));
+    let number = |word: [u8; 4]| u64::from(u32::from_le_bytes(word));
+    let header = bytes_at(0, GLB_HEADER_BYTES)?;
+    if !header.starts_with(b"glTF") {
+        return Ok((file, None));
     }
-    // `Glb::from_slice` subtracts the header from this length unchecked.
-    let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |&field| u32::from_le_bytes(field));
-    require!(length >= GLB_HEADER_BYTES, "header", "is cut short; copy or export the file again");
-    let glb = gltf::Glb::from_slice(bytes)
-        .map_err(|error| Invalid::new("container", format_args!("{error}; copy or export the file again")))?;
-    Ok((glb.json, glb.bin.map(Cow::into_owned)))
+    let &[_, version, length] = header.as_chunks().0 else {
+        return Err(Invalid::new("header", format_args!("is cut short; {FIX}")));
+    };
+    let (version, length, found) = (number(version), number(length), file.len());
+    require!(version == 2, "header", "is of version {version}; export the file as glTF 2.0");
+    require!(
+        (GLB_HEADER_BYTES..=found).contains(&length),
+        "header",
+        "gives {length} bytes, and the file has {found}; {FIX}"
+    );
+
+    let chunk_at =
+        |start: u64, kind: &[u8; 4], name: &str| match *bytes_at(start, CHUNK_HEADER_BYTES)?.as_chunks().0 {
+            [length, own] if own == *kind && start + CHUNK_HEADER_BYTES + number(length) <= found => {
+                Ok(file.slice(start + CHUNK_HEADER_BYTES, number(length)))
+            }
+            _ => Err(Invalid::new(name, format_args!("is missing or cut short; {FIX}"))),
+        };
+    let text = chunk_at(GLB_HEADER_BYTES, b"JSON", "JSON chunk")?;
+    let next = GLB_HEADER_BYTES + CHUNK_HEADER_BYTES + text.len();
+    let binary = if next < found { Some(chunk_at(next, b"BIN\0", "binary chunk")?) } else { None };
+    Ok((text, binary))
 }
 
 fn typed(mut value: Value) -> Result<Root, Invalid> {
@@ -146,7 +190,7 @@ fn typed(mut value: Value) -> Result<Root, Invalid> {
         .map_err(|error| Invalid::new(error.path(), format_args!("{}; export the file again", error.inner())))
 }
 
-/// The parser bounds the depth.
+/// Turns each `4.0` into `4`. The parser bounds the depth of the recursion.
 fn make_whole(value: &mut Value) {
     match value {
         Value::Array(list) => list.iter_mut().for_each(make_whole),

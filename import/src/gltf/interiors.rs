@@ -10,18 +10,17 @@ use framewalk_walk::{
 use glam::{Affine3A, Vec3};
 
 use super::ORIGIN;
+use super::connections::Connection;
+use super::geometry::Geometry;
 use super::intrusion::intruded_buildings;
 use super::level::{Enclosure, Level, Placed};
 use super::map::{Map, block_under, in_block};
-use super::openings::Opening;
-use super::surface::Surface;
+use super::portal_shape::MAX_TRIANGLES;
 use crate::files::Warnings;
 
-const MAX_BOUND_TRIANGLES: usize = 1024;
-
 /// One side of an opening.
-struct Way<'a> {
-    opening: &'a Opening,
+struct PortalSide<'a> {
+    connection: &'a Connection,
     /// Whether it is seen from the opening's `room`.
     is_front: bool,
     /// `None` for the outdoors.
@@ -32,32 +31,47 @@ struct Way<'a> {
 /// Adds the level's rooms and buildings to the map. Their blended faces become objects, which are sorted.
 pub fn lay_out(
     level: &mut Level<'_>,
-    openings: &[Opening],
+    connections: &[Connection],
     map: &mut Map,
     faults: &mut Vec<Invalid>,
     warnings: &mut Warnings,
 ) -> Result<(), Invalid> {
     // Owners are the rooms and then the buildings.
     let rooms = level.rooms.len();
-    let far_sides: Vec<_> = openings
+    let far_sides: Vec<_> = connections
         .iter()
-        .map(|opening| opening.beyond.unwrap_or_else(|| rooms + building_of(level, opening.room)))
+        .map(|connection| connection.beyond.unwrap_or_else(|| rooms + building_of(level, connection.room)))
         .collect();
-    let mut ways: Vec<Vec<Way<'_>>> = (0..rooms + level.buildings.len()).map(|_| Vec::new()).collect();
-    for (opening, &far) in openings.iter().zip(&far_sides) {
-        let backs = [ways[far].len(), ways[opening.room].len()];
-        ways[opening.room].push(Way { opening, is_front: true, to: opening.beyond, back: backs[0] });
-        ways[far].push(Way { opening, is_front: false, to: Some(opening.room), back: backs[1] });
+    let mut sides: Vec<Vec<PortalSide<'_>>> =
+        (0..rooms + level.buildings.len()).map(|_| Vec::new()).collect();
+    for (connection, &far) in connections.iter().zip(&far_sides) {
+        let backs = [sides[far].len(), sides[connection.room].len()];
+        sides[connection.room].push(PortalSide {
+            connection,
+            is_front: true,
+            to: connection.beyond,
+            back: backs[0],
+        });
+        sides[far].push(PortalSide {
+            connection,
+            is_front: false,
+            to: Some(connection.room),
+            back: backs[1],
+        });
     }
-    let owners = level.rooms.iter().chain(&level.buildings).zip(&ways);
+    let owners = level.rooms.iter().chain(&level.buildings).zip(&sides);
     let bounds: Vec<_> = owners
-        .map(|(owner, ways)| {
+        .map(|(owner, sides)| {
             Aabb::around(
-                owner.shell.points().chain(ways.iter().flat_map(|way| way.opening.polygon.iter().copied())),
+                owner
+                    .shell
+                    .points()
+                    .chain(sides.iter().flat_map(|side| side.connection.polygon.iter().copied())),
             )
         })
         .collect();
-    let anchors = anchors(&bounds, rooms, openings.iter().map(|opening| opening.room).zip(far_sides));
+    let anchors =
+        anchors(&bounds, rooms, connections.iter().map(|connection| connection.room).zip(far_sides));
 
     let intruded = intruded_buildings(level, warnings);
 
@@ -76,7 +90,7 @@ pub fn lay_out(
     }
     for (index, room) in level.rooms.iter_mut().enumerate() {
         level.objects.extend(take_blended(room, Some(index)));
-        add_cell(map, map.cells[index], room, &ways[index], anchors[index].origin, faults)
+        add_cell(map, map.cells[index], room, &sides[index], anchors[index].origin, faults)
             .map_err(|fault| fault.within(format_args!("room {:?}", room.name)))?;
     }
     for (index, building) in (rooms..).zip(&mut level.buildings) {
@@ -85,7 +99,7 @@ pub fn lay_out(
             map,
             anchors[index].block,
             building,
-            &ways[index],
+            &sides[index],
             bounds[index].center().round(),
             intruded.contains(&(index - rooms)),
         )
@@ -103,12 +117,13 @@ fn building_of(level: &mut Level<'_>, room: usize) -> usize {
     })
 }
 
-/// What the owners that portals join share.
+/// The block and the origin that all rooms and buildings share which portals join.
 #[derive(Clone, Copy, Default)]
 struct Anchor {
-    /// The one under their buildings. A dungeon has none, and is where a point of the level is looked up.
+    /// The block under their buildings. A dungeon has no building, and goes in the block of the file's origin,
+    /// since that is where a point of the level is looked up.
     block: BlockId,
-    /// On whole metres, so that shared corners stay the same numbers.
+    /// It is on whole metres, so that shared corners stay the same numbers.
     origin: Vec3,
 }
 
@@ -138,10 +153,10 @@ fn anchors(bounds: &[Aabb], rooms: usize, joins: impl Iterator<Item = (usize, us
 }
 
 fn take_blended(owner: &mut Enclosure, room: Option<usize>) -> Vec<Placed> {
-    let blended = owner.shell.0.extract_if(.., |patch| patch.material.blend != Blend::Opaque);
-    let placed = |patch| Placed {
+    let blended = owner.shell.0.extract_if(.., |submesh| submesh.material.blend != Blend::Opaque);
+    let placed = |submesh| Placed {
         name: format!("{} (blended faces)", owner.name),
-        surface: Rc::new(Surface(vec![patch])),
+        geometry: Rc::new(Geometry(vec![submesh])),
         affine: Affine3A::IDENTITY,
         room,
     };
@@ -152,7 +167,7 @@ fn add_cell(
     map: &mut Map,
     id: CellId,
     room: &Enclosure,
-    ways: &[Way<'_>],
+    sides: &[PortalSide<'_>],
     origin: Vec3,
     faults: &mut Vec<Invalid>,
 ) -> Result<(), Invalid> {
@@ -160,16 +175,21 @@ fn add_cell(
     let mut cell = CellDesc::new(
         id.number(),
         shell,
-        portals(map, ways, origin, |index| PortalId::Cell { cell: id, index })?,
+        portals(map, sides, origin, |index| PortalId::Cell { cell: id, index })?,
     );
     cell.transform = Transform::at(in_block(origin, id.block()));
     if !room.bound.0.is_empty() {
-        cell.volume = volume(&room.bound, origin);
-        let fault = format_args!(
-            "its bound is not a convex solid of at most {MAX_BOUND_TRIANGLES} triangles; make it one, or delete it"
+        let count = room.bound.triangles().count();
+        require!(
+            count <= MAX_TRIANGLES,
+            "bound",
+            "has {count} triangles; simplify it to at most {MAX_TRIANGLES}"
         );
-        faults
-            .extend(cell.volume.is_none().then(|| Invalid::new(format_args!("room {:?}", room.name), fault)));
+        cell.volume = volume(&room.bound, origin);
+        if cell.volume.is_none() {
+            let fault = "its bound is not a convex solid; make it one, or delete it";
+            faults.push(Invalid::new(format_args!("room {:?}", room.name), fault));
+        }
     }
     map.block(id.block()).cells[usize::from(id.number() - CellId::INTERIOR_NUMBERS.start())] = cell;
     map.names.cells.insert(id, room.name.clone());
@@ -180,7 +200,7 @@ fn add_building(
     map: &mut Map,
     block: BlockId,
     building: &Enclosure,
-    ways: &[Way<'_>],
+    sides: &[PortalSide<'_>],
     middle: Vec3,
     is_intruded: bool,
 ) -> Result<(), Invalid> {
@@ -189,8 +209,9 @@ fn add_building(
         wanted.truncate().clamp(glam::Vec2::ZERO, glam::Vec2::splat(BLOCK_SIZE - 1.0)).extend(wanted.z);
     let (origin, number) = (middle + (position - wanted), map.block(block).buildings.len() as u32);
     let mut portals =
-        portals(map, ways, origin, |index| PortalId::Building { block, building: number, index })?;
-    // A punch would cut through a fence or a hill in front of it, whose turn is that of a farther landcell.
+        portals(map, sides, origin, |index| PortalId::Building { block, building: number, index })?;
+    // Under retail rules a punch would cut a fence or a hill that stands before the door and is drawn earlier, with
+    // a farther landcell. So only a building that has a ground to hide gets punches.
     portals.iter_mut().for_each(|portal| portal.boundary = !is_intruded);
     let desc = BuildingDesc::new(Transform::at(position), building.shell.to_mesh(origin)?, portals);
     desc.check_in(block)?;
@@ -201,42 +222,39 @@ fn add_building(
 
 fn portals(
     map: &mut Map,
-    ways: &[Way<'_>],
+    sides: &[PortalSide<'_>],
     origin: Vec3,
     id: impl Fn(u16) -> PortalId,
 ) -> Result<Vec<PortalDesc>, Invalid> {
     require!(
-        ways.len() <= MAX_PORTALS,
+        sides.len() <= MAX_PORTALS,
         "portals",
         "there are {}; split it so that it has at most {MAX_PORTALS}",
-        ways.len()
+        sides.len()
     );
-    let portal = |(index, way): (u16, &Way<'_>)| {
-        map.names.portals.insert(id(index), way.opening.name.clone());
-        let mut polygon: Vec<_> = way.opening.polygon.iter().map(|&point| point - origin).collect();
-        if !way.is_front {
+    let portal = |(index, side): (u16, &PortalSide<'_>)| {
+        map.names.portals.insert(id(index), side.connection.name.clone());
+        let mut polygon: Vec<_> = side.connection.polygon.iter().map(|&point| point - origin).collect();
+        if !side.is_front {
             polygon.reverse();
         }
         let mut portal = PortalDesc::new(
             polygon,
-            way.to.map_or(Destination::Outside, |to| Destination::Cell(map.cells[to].number())),
+            side.to.map_or(Destination::Outside, |to| Destination::Cell(map.cells[to].number())),
         );
-        portal.back = way.to.map_or(BackPortal::None, |_| BackPortal::Index(way.back as u16));
+        portal.back = side.to.map_or(BackPortal::None, |_| BackPortal::Index(side.back as u16));
         portal
             .checked_plane()
-            .map_err(|fault| fault.within(format_args!("portal {:?}", way.opening.name)))?;
+            .map_err(|fault| fault.within(format_args!("portal {:?}", side.connection.name)))?;
         Ok(portal)
     };
-    (0..).zip(ways).map(portal).collect()
+    (0..).zip(sides).map(portal).collect()
 }
 
 /// The inward planes of a convex solid, whichever way its faces point.
-fn volume(bound: &Surface, origin: Vec3) -> Option<Vec<Plane>> {
+fn volume(bound: &Geometry, origin: Vec3) -> Option<Vec<Plane>> {
     let points: Vec<_> = bound.points().map(|point| point - origin).collect();
     let (faces, middle) = (points.as_chunks::<3>().0, points.iter().sum::<Vec3>() / points.len() as f32);
-    if faces.len() > MAX_BOUND_TRIANGLES {
-        return None;
-    }
     let inward = |plane: Plane| if plane.distance(middle) < 0.0 { plane.flipped() } else { plane };
     let mut planes: Vec<_> = faces.iter().filter_map(|face| Plane::of_polygon(face)).map(inward).collect();
     planes.dedup();

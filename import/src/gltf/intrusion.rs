@@ -13,23 +13,23 @@ use crate::files::Warnings;
 /// A surface this little under a floor, in metres, would fight it for depth.
 const CLEARANCE: f32 = 0.01;
 
-/// The buildings that have such a room, each room with a warning.
+/// Warns of each room that an outdoor mesh runs through, and gives the buildings of those rooms.
 pub fn intruded_buildings(level: &Level<'_>, warnings: &mut Warnings) -> Vec<usize> {
     if level.buildings.is_empty() {
         return Vec::new();
     }
     let (mut bounds, mut triangles) = (HashMap::new(), HashMap::new());
     let outdoors = level.objects.iter().filter(|object| object.room.is_none()).map(|object| {
-        let local = bounds.entry(Rc::as_ptr(&object.surface)).or_insert_with(|| object.surface.bounds());
+        let local = bounds.entry(Rc::as_ptr(&object.geometry)).or_insert_with(|| object.geometry.bounds());
         (local.transformed(object.affine), object)
     });
     let outdoors: Tree<&Placed> = Tree::new(outdoors.collect());
     let mut intruded = Vec::new();
     for room in &level.rooms {
         let Some((building, mut ray)) = room.building.zip(floor_to_ceiling(room)) else { continue };
-        outdoors.search(&mut ray, |&Placed { name, surface, affine, .. }, ray| {
-            let tree = triangles.entry(Rc::as_ptr(surface)).or_insert_with(|| {
-                Tree::new(surface.triangles().map(|(corners, _)| (Aabb::around(corners), corners)).collect())
+        outdoors.search(&mut ray, |&Placed { name, geometry, affine, .. }, ray| {
+            let tree = triangles.entry(Rc::as_ptr(geometry)).or_insert_with(|| {
+                Tree::new(geometry.triangles().map(|(corners, _)| (Aabb::around(corners), corners)).collect())
             });
             let inverse = affine.inverse();
             let (from, along) = (inverse.transform_point3(ray.from), inverse.transform_vector3(ray.along));

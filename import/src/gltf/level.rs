@@ -1,6 +1,7 @@
 //! The file's nodes, sorted by their names into rooms, buildings, portals and objects.
 //! Everything here is in the level's space: the file's, turned to Z up.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use framewalk_walk::names::without_ending;
@@ -9,8 +10,8 @@ use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
 use gltf::json::{Index, Node};
 
 use super::document::{Document, look_up};
+use super::geometry::Geometry;
 use super::meshes::Meshes;
-use super::surface::Surface;
 use crate::files::Warnings;
 
 /// How far from the file's origin a level reaches, in metres.
@@ -22,9 +23,9 @@ const MAX_PLACED: usize = 1 << 20;
 #[derive(Default)]
 pub struct Enclosure {
     pub name: String,
-    pub shell: Surface,
+    pub shell: Geometry,
     /// A room's `-bound` meshes.
-    pub bound: Surface,
+    pub bound: Geometry,
     /// A room's building.
     pub building: Option<usize>,
 }
@@ -32,13 +33,13 @@ pub struct Enclosure {
 /// A mesh where a node puts it.
 pub struct Placed {
     pub name: String,
-    pub surface: Rc<Surface>,
+    pub geometry: Rc<Geometry>,
     pub affine: Affine3A,
     pub room: Option<usize>,
 }
 
 /// A node that has a camera or a lamp.
-pub struct Fixture<'a> {
+pub struct CameraOrLamp<'a> {
     pub name: String,
     pub node: &'a Node,
     pub affine: Affine3A,
@@ -49,12 +50,12 @@ pub struct Fixture<'a> {
 pub struct Level<'a> {
     pub rooms: Vec<Enclosure>,
     pub buildings: Vec<Enclosure>,
-    pub portals: Vec<(String, Surface)>,
+    pub portals: Vec<(String, Geometry)>,
     pub objects: Vec<Placed>,
-    pub fixtures: Vec<Fixture<'a>>,
+    pub cameras_and_lamps: Vec<CameraOrLamp<'a>>,
 }
 
-/// What a node takes from those above it.
+/// What a node inherits from its ancestors.
 #[derive(Clone, Default)]
 struct Context {
     affine: Affine3A,
@@ -63,7 +64,7 @@ struct Context {
     prop: Option<Rc<str>>,
 }
 
-struct Sorter<'a, 'b> {
+struct NodeSorter<'a, 'b> {
     document: &'a Document,
     meshes: &'b mut Meshes<'a>,
     warnings: &'b mut Warnings,
@@ -81,7 +82,7 @@ impl<'a> Level<'a> {
         warnings: &mut Warnings,
     ) -> Result<Self, Invalid> {
         let (nodes, bounds) = (&document.root.nodes, vec![None; document.root.meshes.len()]);
-        let mut sorter = Sorter { document, meshes, warnings, level: Self::default(), bounds, placed: 0 };
+        let mut sorter = NodeSorter { document, meshes, warnings, level: Self::default(), bounds, placed: 0 };
         let mut pending: Vec<_> =
             top_nodes(document)?.into_iter().rev().map(|top| (top, Context::default())).collect();
         let mut visited = vec![false; nodes.len()];
@@ -108,6 +109,22 @@ impl<'a> Level<'a> {
     }
 }
 
+/// The meshes that the scene's nodes place. A node that is missing or met twice is left to [`Level::read`].
+pub fn placed_meshes(document: &Document) -> Result<BTreeSet<usize>, Invalid> {
+    let nodes = &document.root.nodes;
+    let (mut pending, mut visited, mut meshes) =
+        (top_nodes(document)?, vec![false; nodes.len()], BTreeSet::new());
+    while let Some(index) = pending.pop() {
+        if let Some(node) = nodes.get(index)
+            && !std::mem::replace(&mut visited[index], true)
+        {
+            meshes.extend(node.mesh.map(|mesh| mesh.value()));
+            pending.extend(node.children.iter().flatten().map(Index::value));
+        }
+    }
+    Ok(meshes)
+}
+
 fn top_nodes(document: &Document) -> Result<Vec<usize>, Invalid> {
     let root = &document.root;
     if root.scenes.is_empty() {
@@ -122,7 +139,7 @@ fn top_nodes(document: &Document) -> Result<Vec<usize>, Invalid> {
     Ok(scene.nodes.iter().map(Index::value).collect())
 }
 
-impl<'a> Sorter<'a, '_> {
+impl<'a> NodeSorter<'a, '_> {
     fn take(&mut self, node: &'a Node, name: &str, context: &mut Context) -> Result<(), Invalid> {
         context.affine *= z_up(match node.matrix {
             Some(matrix) => Affine3A::from_mat4(Mat4::from_cols_array(&matrix)),
@@ -147,7 +164,7 @@ impl<'a> Sorter<'a, '_> {
         if node.camera.is_some()
             || node.extensions.as_ref().is_some_and(|all| all.khr_lights_punctual.is_some())
         {
-            level.fixtures.push(Fixture {
+            level.cameras_and_lamps.push(CameraOrLamp {
                 name: name.into(),
                 node,
                 affine: context.affine,
@@ -160,12 +177,12 @@ impl<'a> Sorter<'a, '_> {
 
         let Some(mesh) = node.mesh.map(|mesh| mesh.value()) else {
             if without_ending(name, "-portal").is_some() {
-                level.portals.push((name.into(), Surface::default()));
+                level.portals.push((name.into(), Geometry::default()));
             }
             return Ok(());
         };
-        let surface = self.meshes.surface(mesh, self.warnings)?;
-        let bounds = *self.bounds[mesh].get_or_insert_with(|| surface.bounds());
+        let geometry = self.meshes.geometry(mesh, self.warnings)?;
+        let bounds = *self.bounds[mesh].get_or_insert_with(|| geometry.bounds());
         for instance in self.instances(node)? {
             let affine = context.affine * instance;
             let Aabb { min, max } = bounds.transformed(affine);
@@ -174,7 +191,7 @@ impl<'a> Sorter<'a, '_> {
                 "mesh",
                 "reaches from {min} to {max}; keep the level within {MAX_EXTENT} m of the origin, in metres"
             );
-            self.place(name, &surface, affine, context)?;
+            self.place(name, &geometry, affine, context)?;
         }
         Ok(())
     }
@@ -182,13 +199,13 @@ impl<'a> Sorter<'a, '_> {
     fn place(
         &mut self,
         name: &str,
-        surface: &Rc<Surface>,
+        geometry: &Rc<Geometry>,
         affine: Affine3A,
         context: &Context,
     ) -> Result<(), Invalid> {
         let level = &mut self.level;
         let mut copy =
-            || self.meshes.spend(surface.size()).map(|()| Surface::clone(surface).transformed(affine));
+            || self.meshes.spend(geometry.size()).map(|()| Geometry::clone(geometry).transformed(affine));
         if without_ending(name, "-portal").is_some() {
             level.portals.push((name.into(), copy()?));
             return Ok(());
@@ -204,10 +221,10 @@ impl<'a> Sorter<'a, '_> {
             (None, Some(building)) if context.prop.is_none() => {
                 level.buildings[building].shell.0.extend(copy()?.0)
             }
-            _ if surface.0.is_empty() => {}
+            _ if geometry.0.is_empty() => {}
             (room, _) => {
                 let name = context.prop.as_deref().unwrap_or(name).into();
-                level.objects.push(Placed { name, surface: Rc::clone(surface), affine, room });
+                level.objects.push(Placed { name, geometry: Rc::clone(geometry), affine, room });
             }
         }
         Ok(())

@@ -26,7 +26,7 @@ impl Map {
     }
 }
 
-/// A level within its limit is on the map.
+/// The block under a point of the level. A level that is within its limit of distance is all on the map.
 pub fn block_under(point: Vec3) -> BlockId {
     BlockId::at(Landcell::under(ORIGIN.block(), ORIGIN.point() + point).block_xy()).unwrap_or(ORIGIN.block())
 }

@@ -9,8 +9,8 @@ use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked;
 
 use super::document::{Document, known, look_up};
-use super::looks::{Looks, srgb};
-use super::surface::{Corner, Patch, Surface};
+use super::geometry::{Corner, Geometry, Submesh};
+use super::materials::{Materials, srgb};
 use crate::files::Warnings;
 
 /// The most vertices and indices that are read and copied. A small file can name them many times over.
@@ -18,14 +18,14 @@ const MAX_SIZE: usize = 1 << 26;
 
 pub struct Meshes<'a> {
     document: &'a Document,
-    looks: Looks,
-    surfaces: HashMap<usize, Rc<Surface>>,
+    materials: Materials,
+    geometries: HashMap<usize, Rc<Geometry>>,
     size: usize,
 }
 
 impl<'a> Meshes<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, looks: Looks::default(), surfaces: HashMap::new(), size: 0 }
+        Self { document, materials: Materials::default(), geometries: HashMap::new(), size: 0 }
     }
 
     /// Counts vertices and indices before memory is taken for them.
@@ -40,11 +40,11 @@ impl<'a> Meshes<'a> {
     }
 
     /// A mesh's triangles, with Z up.
-    pub fn surface(&mut self, index: usize, warnings: &mut Warnings) -> Result<Rc<Surface>, Invalid> {
-        if let Some(surface) = self.surfaces.get(&index) {
-            return Ok(Rc::clone(surface));
+    pub fn geometry(&mut self, index: usize, warnings: &mut Warnings) -> Result<Rc<Geometry>, Invalid> {
+        if let Some(geometry) = self.geometries.get(&index) {
+            return Ok(Rc::clone(geometry));
         }
-        let mut surface = Surface::default();
+        let mut geometry = Geometry::default();
         for (number, primitive) in
             look_up("mesh", &self.document.root.meshes, index)?.primitives.iter().enumerate()
         {
@@ -52,17 +52,17 @@ impl<'a> Meshes<'a> {
             if primitive.targets.is_some() {
                 warnings.add(item, "its shape keys are ignored; apply them");
             }
-            match self.patch(primitive).map_err(|fault| fault.within(item))? {
-                Some(patch) => surface.0.push(patch),
+            match self.submesh(primitive).map_err(|fault| fault.within(item))? {
+                Some(submesh) => geometry.0.push(submesh),
                 None => {
                     warnings.add(item, "is skipped: it has no triangles, and points and lines are not drawn")
                 }
             }
         }
-        Ok(Rc::clone(self.surfaces.entry(index).or_insert(Rc::new(surface))))
+        Ok(Rc::clone(self.geometries.entry(index).or_insert(Rc::new(geometry))))
     }
 
-    fn patch(&mut self, primitive: &Primitive) -> Result<Option<Patch>, Invalid> {
+    fn submesh(&mut self, primitive: &Primitive) -> Result<Option<Submesh>, Invalid> {
         let (document, mode) = (self.document, known("mode", &primitive.mode)?);
         let attribute = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
         let has_faces = matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan);
@@ -71,7 +71,7 @@ impl<'a> Meshes<'a> {
         let listed = document.count(primitive.indices.unwrap_or(positions))?;
         self.spend(count + listed * if mode == Mode::Triangles { 1 } else { 3 })?;
 
-        let look = self.looks.get(document, primitive.material)?;
+        let imported = self.materials.get(document, primitive.material)?;
         let z_up = |element: DVec4| y_up::to_engine(element.truncate().as_vec3());
         let corner = |at| Corner { position: z_up(at), normal: Vec3::ZERO, uv: Vec2::ZERO, color: [255; 4] };
         let mut corners = document.elements(positions, &[3], corner)?;
@@ -90,8 +90,8 @@ impl<'a> Meshes<'a> {
             Ok::<_, Invalid>(())
         };
         fill(Semantic::Normals, &[3], &|corner, normal| corner.normal = z_up(normal).normalize_or_zero())?;
-        fill(Semantic::TexCoords(look.uv_set), &[2], &|corner, uv| {
-            corner.uv = look.uv_transform.transform_point2(uv.truncate().truncate().as_vec2());
+        fill(Semantic::TexCoords(imported.uv_set), &[2], &|corner, uv| {
+            corner.uv = imported.uv_transform.transform_point2(uv.truncate().truncate().as_vec2());
         })?;
         fill(Semantic::Colors(0), &[3, 4], &|corner, color| corner.color = srgb(color.as_vec4()))?;
 
@@ -106,9 +106,13 @@ impl<'a> Meshes<'a> {
             ));
         }
         let material_index = primitive.material.map(|index| index.value());
-        let patch =
-            Patch { material: look.material, material_index, corners, triangles: triangles(mode, &indices) };
-        Ok((!patch.triangles.is_empty()).then_some(patch))
+        let submesh = Submesh {
+            material: imported.material,
+            material_index,
+            corners,
+            triangles: triangles(mode, &indices),
+        };
+        Ok((!submesh.triangles.is_empty()).then_some(submesh))
     }
 }
 

@@ -2,19 +2,19 @@
 
 mod accessors;
 mod backing;
+mod cameras_and_lamps;
+mod connections;
 mod document;
-mod fixtures;
+mod geometry;
 mod interiors;
 mod intrusion;
 mod level;
-mod looks;
 mod map;
+mod materials;
 mod meshes;
 mod objects;
-mod openings;
-mod pane;
-mod sounding;
-mod surface;
+mod portal_shape;
+mod ray_probe;
 
 use std::path::Path;
 
@@ -71,22 +71,25 @@ impl GltfFile {
 /// extension that is not supported.
 pub fn read(path: impl AsRef<Path>) -> Result<GltfFile, FileError> {
     let (path, mut warnings) = (path.as_ref(), Warnings::default());
-    let file = import(&Document::read(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    let file = import(Document::open(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
     Ok(GltfFile { warnings: warnings.into_list(path), ..file })
 }
 
-fn import(document: &Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
+fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
+    materials::check_image_headers(&document, level::placed_meshes(&document)?.into_iter())?;
+    document.load_buffers()?;
+    let document = &document;
     let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
     let mut level = Level::read(document, &mut meshes, warnings)?;
-    let openings = openings::find(&mut level, &mut faults, warnings)?;
+    let connections = connections::find(&mut level, &mut faults, warnings)?;
     backing::hide_backs(&mut level);
-    interiors::lay_out(&mut level, &openings, &mut map, &mut faults, warnings)?;
+    interiors::lay_out(&mut level, &connections, &mut map, &mut faults, warnings)?;
     objects::lay_out(&level.objects, &mut meshes, &mut map)?;
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");
     }
-    fixtures::add_lamps(document, &level.fixtures, &mut map)?;
+    cameras_and_lamps::add_lamps(document, &level.cameras_and_lamps, &mut map)?;
     let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
-    let poses = fixtures::poses(document, &level.fixtures, &blocks, warnings)?;
+    let poses = cameras_and_lamps::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
     Ok(GltfFile { blocks, poses, names: map.names, faults, warnings: Vec::new() })
 }

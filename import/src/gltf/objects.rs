@@ -6,10 +6,10 @@ use std::rc::Rc;
 use framewalk_walk::{BLOCK_SIZE, Invalid, Mesh, Model, ObjectDesc, ObjectId, Part, Transform};
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
+use super::geometry::Geometry;
 use super::level::Placed;
 use super::map::{Map, in_block};
 use super::meshes::Meshes;
-use super::surface::Surface;
 
 /// A mesh that is wider than two of these, in metres, is cut into tiles.
 const TILE: f32 = 2.0 * BLOCK_SIZE;
@@ -21,21 +21,21 @@ type Pieces = Rc<[(Mesh, Vec3)]>;
 
 pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Result<(), Invalid> {
     let mut widths = HashMap::new();
-    let mut made: HashMap<(*const Surface, [u32; 9]), Pieces> = HashMap::new();
-    for Placed { name, surface, affine, room } in objects {
+    let mut made: HashMap<(*const Geometry, [u32; 9]), Pieces> = HashMap::new();
+    for Placed { name, geometry, affine, room } in objects {
         let (rotation, stretch) = factored(affine.matrix3.into());
-        let width = *widths.entry(Rc::as_ptr(surface)).or_insert_with(|| width(surface));
+        let width = *widths.entry(Rc::as_ptr(geometry)).or_insert_with(|| width(geometry));
         // A part's own scale is uniform here, since retail's drawing sphere is off centre under any other.
         let scale = Some(stretch.z_axis.z).filter(|&scale| {
             let is_uniform = stretch.abs_diff_eq(Mat3::IDENTITY * scale, scale * ROUNDING);
             is_uniform && scale > 0.0 && width.max(width * scale) <= 2.0 * TILE
         });
         let baked = if scale.is_some() { Mat3::IDENTITY } else { stretch };
-        let key = (Rc::as_ptr(surface), baked.to_cols_array().map(f32::to_bits));
+        let key = (Rc::as_ptr(geometry), baked.to_cols_array().map(f32::to_bits));
         let pieces = match made.get(&key) {
             Some(pieces) => Rc::clone(pieces),
             None => {
-                let pieces = pieces(surface, baked, meshes)
+                let pieces = pieces(geometry, baked, meshes)
                     .map_err(|fault| fault.within(format_args!("node {name:?}")))?;
                 Rc::clone(made.entry(key).or_insert(pieces))
             }
@@ -61,8 +61,8 @@ pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Re
     Ok(())
 }
 
-fn width(surface: &Surface) -> f32 {
-    let bounds = surface.bounds();
+fn width(geometry: &Geometry) -> f32 {
+    let bounds = geometry.bounds();
     bounds.min.distance(bounds.max)
 }
 
@@ -77,16 +77,16 @@ fn factored(matrix: Mat3) -> (Quat, Mat3) {
     }
 }
 
-fn pieces(surface: &Surface, baked: Mat3, meshes: &mut Meshes<'_>) -> Result<Pieces, Invalid> {
-    meshes.spend(if baked == Mat3::IDENTITY { 0 } else { surface.size() })?;
-    let surface = surface.clone().transformed(Affine3A::from_mat3(baked));
-    if width(&surface) <= 2.0 * TILE {
-        let middle = surface.bounds().center();
-        return Ok([(surface.to_mesh(middle)?, middle)].into());
+fn pieces(geometry: &Geometry, baked: Mat3, meshes: &mut Meshes<'_>) -> Result<Pieces, Invalid> {
+    meshes.spend(if baked == Mat3::IDENTITY { 0 } else { geometry.size() })?;
+    let geometry = geometry.clone().transformed(Affine3A::from_mat3(baked));
+    if width(&geometry) <= 2.0 * TILE {
+        let middle = geometry.bounds().center();
+        return Ok([(geometry.to_mesh(middle)?, middle)].into());
     }
-    let piece = |tile: Surface| {
+    let piece = |tile: Geometry| {
         let middle = tile.bounds().center().round();
         Ok((tile.to_mesh(middle)?, middle))
     };
-    surface.tiles(TILE, |size| meshes.spend(size))?.into_iter().map(piece).collect()
+    geometry.tiles(TILE, |size| meshes.spend(size))?.into_iter().map(piece).collect()
 }

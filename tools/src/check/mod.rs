@@ -67,19 +67,19 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
     let mut blocks: Vec<_> = world.tables().blocks.iter().map(|block| &block.built).collect();
     blocks.sort_by_key(|block| block.id());
     let (census, progress) = (world.census(), progress_bar(blocks.len())?);
-    let (mut faults, mut standpoints) = (opened.faults.clone(), omissions::Standpoints::new(census));
+    let (mut faults, mut eyes) = (opened.faults.clone(), omissions::SampleCameras::new(census));
     for block in blocks {
         let rooms = block.cells.indices().map(|cell| Room::new(block, cell)).collect();
-        let level = Level { block, names, rooms, origin };
+        let level = BlockGeometry { block, names, rooms, origin };
         portals::check(&level, &mut faults);
         room::check_for_openings(&level, &mut faults);
         reach::check(&level, world.tables().blocks.have_outdoors(), &mut faults);
         stabs::check(&level, &mut faults);
-        standpoints.gather(&level, world);
+        eyes.gather(&level, world);
         progress.inc(1);
     }
     drop(progress);
-    let poses = omissions::check(opened, standpoints, &mut faults)?;
+    let poses = omissions::check(opened, eyes, &mut faults)?;
     Ok((
         faults,
         format!(
@@ -90,7 +90,7 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
 }
 
 /// One block, made ready for rays.
-struct Level<'a> {
+struct BlockGeometry<'a> {
     block: &'a BuiltBlock,
     names: &'a Names,
     /// By [`CellIndex`].
@@ -99,7 +99,7 @@ struct Level<'a> {
     origin: Option<Location>,
 }
 
-impl Level<'_> {
+impl BlockGeometry<'_> {
     fn cell_id(&self, cell: CellIndex) -> CellId {
         self.block.id().cell(self.block.cells.number[cell.index()])
     }

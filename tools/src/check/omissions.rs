@@ -11,7 +11,7 @@ use framewalk::{Aabb, Camera, Census, Frame, Invalid, Location, Names, PartId, W
 use framewalk_fixtures::rays::Rays;
 use framewalk_walk::block::{Building, Target};
 
-use super::Level;
+use super::BlockGeometry;
 use crate::open::Opened;
 use crate::report::progress_bar;
 use crate::start::SKY;
@@ -26,7 +26,7 @@ const MAX_REPORTS: usize = 20;
 const STAND_BACK: [f32; 2] = [0.5, 8.0];
 
 /// Cameras in rooms and round buildings.
-pub struct Standpoints {
+pub struct SampleCameras {
     cameras: Vec<Camera>,
     /// The poses that each room or portal is due, and what is left over of that from the last.
     share: f32,
@@ -34,17 +34,17 @@ pub struct Standpoints {
     rng: Rng,
 }
 
-impl Standpoints {
+impl SampleCameras {
     pub fn new(census: Census) -> Self {
         let share =
             (POSES as f32 / (census.cells + 3 * census.buildings).max(1) as f32).min(POSES_A_PLACE as f32);
         Self { cameras: Vec::new(), share, owed: 0.0, rng: Rng::with_seed(1) }
     }
 
-    pub fn gather(&mut self, level: &Level<'_>, world: &World) {
+    pub fn gather(&mut self, level: &BlockGeometry<'_>, world: &World) {
         for (cell, room) in level.block.cells.indices().zip(&level.rooms) {
             let portals: Vec<_> = level.block.cells.portals_of(cell).collect();
-            for &eye in room.standpoints.iter().cycle().take(self.due()) {
+            for &eye in room.eyes.iter().cycle().take(self.due()) {
                 let aim = self.rng.choice(&portals).map_or(eye, |&portal| level.middle(portal));
                 self.add(Location::in_cell(level.cell_id(cell), eye), aim - eye);
             }
@@ -67,7 +67,7 @@ impl Standpoints {
     }
 
     /// Eyes on every side of a building, where a shell that is not whole shows.
-    fn surround(&mut self, level: &Level<'_>, world: &World, building: &Building) {
+    fn surround(&mut self, level: &BlockGeometry<'_>, world: &World, building: &Building) {
         let rooms =
             building.portals.rows().filter_map(|row| match level.block.portals.link[row as usize].to {
                 Target::Cell(cell) => Some(level.rooms[cell.index()].bounds),
@@ -102,9 +102,9 @@ impl Standpoints {
 }
 
 /// Gives how many poses there were.
-pub fn check(opened: &Opened, standpoints: Standpoints, faults: &mut Vec<Invalid>) -> Result<usize> {
+pub fn check(opened: &Opened, eyes: SampleCameras, faults: &mut Vec<Invalid>) -> Result<usize> {
     let Opened { world, names, own_poses, .. } = opened;
-    let Standpoints { cameras, mut rng, .. } = standpoints;
+    let SampleCameras { cameras, mut rng, .. } = eyes;
     let cameras: Vec<_> =
         opened.walkable(own_poses.clone()).into_iter().map(|pose| pose.camera).chain(cameras).collect();
     let Some(first) = cameras.first() else { return Ok(0) };

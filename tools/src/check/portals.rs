@@ -8,7 +8,7 @@ use framewalk_walk::block::Target;
 use framewalk_walk::rays::{Ray, directions};
 use framewalk_walk::{CellIndex, PortalIndex};
 
-use super::Level;
+use super::BlockGeometry;
 use super::room::Face;
 
 /// How far apart the two portals of one opening may be, in metres: a thick wall.
@@ -19,7 +19,7 @@ const STEP: f32 = 0.03;
 const REVERSED: &str =
     "is reversed: it is looked through from the wrong side; reverse its polygon, or change its side";
 
-pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
+pub fn check(level: &BlockGeometry<'_>, faults: &mut Vec<Invalid>) {
     let links = &level.block.portals.link;
     let entered: HashSet<_> =
         level.portals_of_buildings().filter_map(|(_, row)| links[row.index()].back).collect();
@@ -69,7 +69,7 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
     }
 }
 
-fn is_reversed(level: &Level<'_>, owner: Target, row: PortalIndex) -> bool {
+fn is_reversed(level: &BlockGeometry<'_>, owner: Target, row: PortalIndex) -> bool {
     let (middle, front) = (level.middle(row), level.front(row));
     let link = level.block.portals.link[row.index()];
     match (owner, link.to) {
@@ -82,7 +82,7 @@ fn is_reversed(level: &Level<'_>, owner: Target, row: PortalIndex) -> bool {
 }
 
 /// Whether a room is plainly on one side of a point in one of its openings, and not on the other.
-fn lies_toward(level: &Level<'_>, cell: CellIndex, point: Vec3, side: Vec3) -> bool {
+fn lies_toward(level: &BlockGeometry<'_>, cell: CellIndex, point: Vec3, side: Vec3) -> bool {
     let walls_seen = |side: Vec3| {
         let rays = directions(2 * RAYS)
             .filter(|way| way.dot(side) > 0.0)

@@ -4,10 +4,10 @@ use framewalk::Invalid;
 use framewalk_walk::CellIndex;
 use framewalk_walk::block::Target;
 
-use super::Level;
+use super::BlockGeometry;
 
 /// Rooms are reached from outdoors. In a block with no way in, they are reached from its largest group of rooms.
-pub fn check(level: &Level<'_>, has_outdoors: bool, faults: &mut Vec<Invalid>) {
+pub fn check(level: &BlockGeometry<'_>, has_outdoors: bool, faults: &mut Vec<Invalid>) {
     let (cells, links) = (&level.block.cells, &level.block.portals.link);
     let mut is_reached = vec![false; cells.number.len()];
     let mut spread = |seeds: Vec<Target>| {

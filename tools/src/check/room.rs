@@ -7,16 +7,16 @@ use framewalk_walk::geometry::fan;
 use framewalk_walk::rays::{Ray, Tree, directions};
 use framewalk_walk::{CellIndex, PortalIndex};
 
-use super::Level;
+use super::BlockGeometry;
 
-/// How far from a room's faces a standpoint is, at least, in metres. The near plane stays inside.
+/// How far from a room's faces an eye is, at least, in metres. The near plane stays inside.
 const CLEARANCE: f32 = 0.25;
 /// A crack that is narrower than about twice this, in metres, is no opening.
 const CRACK: f32 = 0.02;
 /// About ten of these pass through an opening of 0.3 by 0.3 m.
 const RAYS_A_SQUARE_METRE: f32 = 100.0;
 const RAYS_A_ROOM: [usize; 2] = [2_000, 200_000];
-const STANDPOINTS_A_ROOM: usize = 16;
+const EYES_A_ROOM: usize = 16;
 
 /// What a ray meets.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +35,7 @@ pub struct Room {
     pub bounds: Aabb,
     area: f32,
     /// Points inside it, clear of its faces.
-    pub standpoints: Vec<Vec3>,
+    pub eyes: Vec<Vec3>,
 }
 
 impl Room {
@@ -66,11 +66,11 @@ impl Room {
             faces: Tree::new(faces.iter().map(|&face| (Aabb::around(face.0), face)).collect()),
             bounds: Aabb::around(faces.iter().flat_map(|face| face.0)),
             area,
-            standpoints: Vec::new(),
+            eyes: Vec::new(),
         };
         // Points off its faces are inside even a thin and winding room, where those in its box seldom are.
         let mut rng = Rng::with_seed(cells.number[cell.index()].into());
-        let tries = (0..8 * STANDPOINTS_A_ROOM).filter_map(|_| {
+        let tries = (0..8 * EYES_A_ROOM).filter_map(|_| {
             let pick = rng.f32() * area;
             let corners = faces.get(areas.partition_point(|&sum| sum < pick))?.0;
             let ray = Ray {
@@ -86,7 +86,7 @@ impl Room {
             directions(26).all(|way| room.cast(Ray { end: CLEARANCE, ..Ray::new(point, way) }).is_none())
         };
         let inside = tries.filter(is_clear).filter(|&point| cells.encloses(cell, &block.portals, point));
-        room.standpoints = inside.take(STANDPOINTS_A_ROOM).collect();
+        room.eyes = inside.take(EYES_A_ROOM).collect();
         room
     }
 
@@ -124,13 +124,13 @@ pub fn point_on(polygon: &[Vec3], rng: &mut Rng) -> Vec3 {
     polygon[0] + (polygon[second] - polygon[0]) * u + (polygon[second + 1] - polygon[0]) * v
 }
 
-pub fn check_for_openings(level: &Level<'_>, faults: &mut Vec<Invalid>) {
+pub fn check_for_openings(level: &BlockGeometry<'_>, faults: &mut Vec<Invalid>) {
     let cells = &level.block.cells;
     for (cell, room) in
         cells.indices().zip(&level.rooms).filter(|(cell, _)| cells.shell[cell.index()].is_some())
     {
         let count = ((room.area * RAYS_A_SQUARE_METRE) as usize).clamp(RAYS_A_ROOM[0], RAYS_A_ROOM[1]);
-        let rays = room.standpoints.iter().cycle().zip(directions(count));
+        let rays = room.eyes.iter().cycle().zip(directions(count));
         let exits: Vec<_> = rays
             .filter(|&(&from, way)| room.leaks(from, way))
             .map(|(&from, way)| room.exit(from, way))

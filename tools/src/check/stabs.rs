@@ -9,7 +9,7 @@ use framewalk_walk::block::{Stab, Target};
 use framewalk_walk::rays::Ray;
 use framewalk_walk::{CellIndex, PortalIndex};
 
-use super::Level;
+use super::BlockGeometry;
 use super::room::{Face, point_on};
 
 /// Rays from one portal to another.
@@ -19,7 +19,7 @@ const MAX_RAYS: usize = 20_000;
 /// How far past a portal a ray goes on, in metres, so that it does not meet it again.
 const STEP: f32 = 0.005;
 
-pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
+pub fn check(level: &BlockGeometry<'_>, faults: &mut Vec<Invalid>) {
     let mut check = |owner: String, stab: &Stab, root: Option<CellIndex>, portals: Vec<PortalIndex>| {
         for cell in lacking(level, stab, root, &portals) {
             let fault = format_args!(
@@ -46,7 +46,7 @@ pub fn check(level: &Level<'_>, faults: &mut Vec<Invalid>) {
 
 /// The first unlisted cell on a line of sight is behind a portal of a listed one, so rays are aimed at those.
 fn lacking(
-    level: &Level<'_>,
+    level: &BlockGeometry<'_>,
     stab: &Stab,
     root: Option<CellIndex>,
     own: &[PortalIndex],
@@ -75,7 +75,7 @@ fn lacking(
 
 /// The portals that a ray passes, open or closed, from `first` on, until it meets a wall.
 fn passed<'a>(
-    level: &'a Level<'_>,
+    level: &'a BlockGeometry<'_>,
     first: PortalIndex,
     from: Vec3,
     way: Vec3,

@@ -134,7 +134,9 @@ impl Tree {
             }
         }
         // The plane of a node without children can be filler.
-        tree.chain.extend(has_child.contains(&true).then_some(tree.plane));
+        if has_child.contains(&true) {
+            tree.chain.push(tree.plane);
+        }
         tree.branch(reader, kind, children)
     }
 

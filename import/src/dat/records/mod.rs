@@ -2,14 +2,14 @@
 
 mod geometry;
 mod land;
-mod looks;
+mod materials;
 mod models;
 mod reader;
 mod region;
 
 pub use geometry::{Face, Polygon, PortalFork, Tree, Vertex};
 pub use land::{BlockInfo, Building, CellPortal, EnvCell, Ground, Placed, PortalFlags};
-pub use looks::{Image, Palette, Surface, SurfaceTexture};
+pub use materials::{Image, Palette, Surface, SurfaceTexture};
 pub use models::{CellStruct, Degrades, Environment, GfxObj, Setup};
 pub use reader::{Parsed, Reader};
 pub use region::{REGION_ID, Region, Scene, SceneObject};

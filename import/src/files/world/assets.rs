@@ -1,6 +1,6 @@
 //! The materials, textures and meshes of a world file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use framewalk_walk::{Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture, require};
@@ -10,7 +10,8 @@ use super::each;
 use super::entries::{
     BILLBOARDS, BLENDS, BlendName, LevelEntry, MaterialEntry, MeshEntry, WRAPS, meaning_of,
 };
-use crate::files::images;
+use crate::files::images::{self, TexelCount};
+use crate::files::source::Source;
 use crate::files::values::Index;
 
 /// What blocks refer to by index.
@@ -22,7 +23,8 @@ pub struct Assets {
 impl Assets {
     /// Texture paths start from `folder`.
     pub fn load(materials: &[MaterialEntry], meshes: &[MeshEntry], folder: &Path) -> Result<Self, Invalid> {
-        let mut textures = Textures { folder, decoded: HashMap::new(), texels: 0 };
+        check_image_headers(materials, folder)?;
+        let mut textures = Textures { folder, decoded: HashMap::new(), texels: TexelCount::default() };
         let materials = each("material", materials, |entry| material(entry, &mut textures))?;
         let mut assets = Self { materials, meshes: Vec::new() };
         // Ladders come second, as a level may name any mesh, its own included.
@@ -87,25 +89,53 @@ fn material(entry: &MaterialEntry, textures: &mut Textures<'_>) -> Result<Materi
 struct Textures<'a> {
     folder: &'a Path,
     decoded: HashMap<PathBuf, Texture>,
-    texels: u64,
+    texels: TexelCount,
 }
 
 impl Textures<'_> {
     fn get(&mut self, name: &str) -> Result<Texture, Invalid> {
-        // A file saved on Windows has backslashes.
-        let path = self.folder.join(name.replace('\\', "/"));
-        let item = format_args!("texture {name:?}");
-        let Some(file) = path.canonicalize().ok().filter(|file| file.is_file()) else {
-            let fault =
-                format_args!("there is no file {}; give a path from the world file's folder", path.display());
-            return Err(Invalid::new(item, fault));
-        };
+        let file = find_image(self.folder, name)?;
         if let Some(texture) = self.decoded.get(&file) {
             return Ok(texture.clone());
         }
-        let texture =
-            images::decode_file(&file, &mut self.texels).map_err(|fault| Invalid::new(item, fault))?;
+        let decoded = read_image(&file, u64::MAX).and_then(|bytes| self.texels.decode(&bytes));
+        let texture = decoded.and_then(images::texture_of).map_err(|fault| image_fault(name, fault))?;
         self.decoded.insert(file, texture.clone());
         Ok(texture)
     }
+}
+
+/// Refuses textures that are past a limit, before any is decoded.
+fn check_image_headers(materials: &[MaterialEntry], folder: &Path) -> Result<(), Invalid> {
+    let (mut counted, mut texels) = (HashSet::new(), TexelCount::default());
+    let check = |entry: &MaterialEntry| {
+        let Some(name) = &entry.texture else { return Ok(()) };
+        let file = find_image(folder, name)?;
+        if !counted.insert(file.clone()) {
+            return Ok(());
+        }
+        let header = read_image(&file, images::HEADER_BYTES);
+        header.and_then(|header| texels.add_header(&header)).map_err(|fault| image_fault(name, fault))
+    };
+    each("material", materials, check).map(drop)
+}
+
+/// The one true path of the image that a material names.
+fn find_image(folder: &Path, name: &str) -> Result<PathBuf, Invalid> {
+    // A file saved on Windows has backslashes.
+    let path = folder.join(name.replace('\\', "/"));
+    path.canonicalize().ok().filter(|file| file.is_file()).ok_or_else(|| {
+        let fault = format!("there is no file {}; give a path from the world file's folder", path.display());
+        image_fault(name, fault)
+    })
+}
+
+/// The first `length` bytes of an image file, or all of a shorter one.
+fn read_image(file: &Path, length: u64) -> Result<Vec<u8>, String> {
+    let bytes = Source::open(file, images::MAX_MIB).and_then(|source| source.slice(0, length).read());
+    bytes.map_err(|error| error.to_string())
+}
+
+fn image_fault(name: &str, fault: String) -> Invalid {
+    Invalid::new(format_args!("texture {name:?}"), fault)
 }

@@ -7,9 +7,9 @@ use glam::{Vec3, Vec4};
 use gltf::json::extensions::scene::khr_lights_punctual::Type;
 
 use super::document::{Document, known, look_up};
-use super::level::{Fixture, MAX_EXTENT};
-use super::looks::srgb;
+use super::level::{CameraOrLamp, MAX_EXTENT};
 use super::map::{Map, block_under, in_block};
+use super::materials::srgb;
 use crate::files::{NamedCamera, Warnings, fit_pose_name};
 
 /// The range of a lamp that gives none, in metres.
@@ -18,7 +18,7 @@ const DEFAULT_RANGE: f32 = 10.0;
 const PICTURE_SIDE: f32 = 1280.0;
 const MAX_CAMERAS: usize = 4096;
 
-impl Fixture<'_> {
+impl CameraOrLamp<'_> {
     fn named(&self, fault: Invalid) -> Invalid {
         fault.within(format_args!("node {:?}", self.name))
     }
@@ -89,10 +89,14 @@ fn picture_size(aspect: Option<f32>) -> [u32; 2] {
     [aspect, aspect.recip()].map(|share| (PICTURE_SIDE * share.min(1.0)).round().max(1.0) as u32)
 }
 
-pub fn add_lamps(document: &Document, fixtures: &[Fixture<'_>], map: &mut Map) -> Result<(), Invalid> {
-    for fixture in fixtures {
-        if let Some(mut lamp) = fixture.lamp(document).map_err(|fault| fixture.named(fault))? {
-            let block = map.home(fixture.room, lamp.position);
+pub fn add_lamps(
+    document: &Document,
+    cameras_and_lamps: &[CameraOrLamp<'_>],
+    map: &mut Map,
+) -> Result<(), Invalid> {
+    for placed in cameras_and_lamps {
+        if let Some(mut lamp) = placed.lamp(document).map_err(|fault| placed.named(fault))? {
+            let block = map.home(placed.room, lamp.position);
             lamp.position = in_block(lamp.position, block);
             map.block(block).lights.push(lamp);
         }
@@ -102,12 +106,12 @@ pub fn add_lamps(document: &Document, fixtures: &[Fixture<'_>], map: &mut Map) -
 
 pub fn poses(
     document: &Document,
-    fixtures: &[Fixture<'_>],
+    cameras_and_lamps: &[CameraOrLamp<'_>],
     blocks: &[BuiltBlock],
     warnings: &mut Warnings,
 ) -> Result<Vec<NamedCamera>, Invalid> {
     let cameras: Vec<_> =
-        fixtures.iter().filter_map(|fixture| Some((fixture, fixture.node.camera?.value()))).collect();
+        cameras_and_lamps.iter().filter_map(|placed| Some((placed, placed.node.camera?.value()))).collect();
     require!(
         cameras.len() <= MAX_CAMERAS,
         "cameras",
@@ -115,10 +119,10 @@ pub fn poses(
         cameras.len()
     );
     let (mut poses, mut taken) = (Vec::new(), HashSet::new());
-    for (fixture, index) in cameras {
-        let camera = fixture.camera(document, index, blocks, warnings);
-        let Some(camera) = camera.map_err(|fault| fixture.named(fault))? else { continue };
-        let mut name = fit_pose_name(&fixture.name);
+    for (placed, index) in cameras {
+        let camera = placed.camera(document, index, blocks, warnings);
+        let Some(camera) = camera.map_err(|fault| placed.named(fault))? else { continue };
+        let mut name = fit_pose_name(&placed.name);
         while !taken.insert(name.to_lowercase()) {
             name = format!("{} {}", name, poses.len() + 1);
         }

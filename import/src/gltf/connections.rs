@@ -6,8 +6,8 @@ use framewalk_walk::{Invalid, require};
 use glam::Vec3;
 
 use super::level::Level;
-use super::pane::Pane;
-use super::sounding::{Finding, Sounding, Space};
+use super::portal_shape::{MAX_TRIANGLES, PortalShape};
+use super::ray_probe::{Neighbours, RayProbe, Space};
 use crate::files::Warnings;
 
 /// Twins may stand on the two faces of a wall this thick, in metres.
@@ -19,7 +19,7 @@ const MAX_TWINS: usize = 16;
 const MAX_PORTALS: usize = 1 << 17;
 
 /// A way from a room to another, or to the outdoors.
-pub struct Opening {
+pub struct Connection {
     pub name: String,
     /// Counter-clockwise from `room`.
     pub polygon: Vec<Vec3>,
@@ -32,47 +32,59 @@ pub fn find(
     level: &mut Level<'_>,
     faults: &mut Vec<Invalid>,
     warnings: &mut Warnings,
-) -> Result<Vec<Opening>, Invalid> {
+) -> Result<Vec<Connection>, Invalid> {
     let count = level.portals.len();
     require!(count <= MAX_PORTALS, "portals", "there are {count}; split the level to at most {MAX_PORTALS}");
-    let panes: Vec<_> =
-        level.portals.iter().filter_map(|(name, surface)| Pane::new(name, surface, faults)).collect();
-    if panes.is_empty() {
+    for (name, geometry) in &level.portals {
+        let count = geometry.triangles().count();
+        let item = format_args!("portal {name:?}");
+        require!(
+            count <= MAX_TRIANGLES,
+            item,
+            "has {count} triangles; make it one flat face of at most {MAX_TRIANGLES}"
+        );
+    }
+    let portals: Vec<_> = level
+        .portals
+        .iter()
+        .filter_map(|(name, geometry)| PortalShape::new(name, geometry, faults))
+        .collect();
+    if portals.is_empty() {
         return Ok(Vec::new());
     }
-    let (sounding, has_outdoors) = (Sounding::new(level, &panes), level.has_outdoors());
-    let (mut openings, mut facing, mut taken) =
-        (Vec::new(), vec![0; level.rooms.len()], vec![false; panes.len()]);
-    for first in 0..panes.len() {
+    let (probe, has_outdoors) = (RayProbe::new(level, &portals), level.has_outdoors());
+    let (mut connections, mut facing, mut taken) =
+        (Vec::new(), vec![0; level.rooms.len()], vec![false; portals.len()]);
+    for first in 0..portals.len() {
         if taken[first] {
             continue;
         }
-        let (pane, finding) = with_twins(&sounding, &panes, first, &mut taken, faults)?;
+        let (portal, neighbours) = with_twins(&probe, &portals, first, &mut taken, faults)?;
         let mut fault =
-            |fault: &str| faults.push(Invalid::new(format_args!("portal {:?}", pane.name), fault));
-        let (room, beyond) = match rooms_of(level, finding.sides, has_outdoors) {
+            |fault: &str| faults.push(Invalid::new(format_args!("portal {:?}", portal.name), fault));
+        let (room, beyond) = match rooms_of(level, neighbours.sides, has_outdoors) {
             Ok(rooms) => rooms,
             Err(reason) => {
                 fault(&format!("leads nowhere: {reason}"));
                 continue;
             }
         };
-        if sounding.is_walled_up(pane) {
+        if probe.is_walled_up(portal) {
             fault("leads nowhere: a wall covers it; cut the opening, or delete the portal");
         }
-        for (side, fronts) in finding.sides.into_iter().zip(finding.facing) {
+        for (side, fronts) in neighbours.sides.into_iter().zip(neighbours.facing) {
             if let Space::Room(room) = side {
                 facing[room] += fronts;
             }
         }
-        let mut polygon = pane.polygon.clone();
-        if finding.sides[0] != Space::Room(room) {
+        let mut polygon = portal.polygon.clone();
+        if neighbours.sides[0] != Space::Room(room) {
             polygon.reverse();
         }
-        openings.push(Opening { name: pane.name.clone(), polygon, room, beyond });
+        connections.push(Connection { name: portal.name.clone(), polygon, room, beyond });
     }
     for (room, _) in level.rooms.iter_mut().zip(facing).filter(|(_, fronts)| *fronts < 0) {
-        if room.shell.0.iter().any(|patch| !patch.material.two_sided) {
+        if room.shell.0.iter().any(|submesh| !submesh.material.two_sided) {
             warnings.add(
                 format_args!("room {:?}", room.name),
                 "its faces point outward and are turned in; flip them",
@@ -80,7 +92,7 @@ pub fn find(
         }
         room.shell.turn_inside_out();
     }
-    Ok(openings)
+    Ok(connections)
 }
 
 fn rooms_of(
@@ -103,50 +115,57 @@ fn rooms_of(
     }
 }
 
-/// Of a portal and its twins, which are all then `taken`: the one that parts their rooms most cleanly.
+/// Finds the twins of a portal, which are its copies in the same opening, and marks them all as `taken`. Gives the
+/// widest of them, or else the one whose rays agree best on the rooms.
 fn with_twins<'a>(
-    sounding: &Sounding,
-    panes: &'a [Pane],
+    probe: &RayProbe,
+    portals: &'a [PortalShape],
     first: usize,
     taken: &mut [bool],
     faults: &mut Vec<Invalid>,
-) -> Result<(&'a Pane, Finding), Invalid> {
-    let pane = &panes[first];
-    let mut near = sounding.panes_near(pane, TWINS_WITHIN);
-    let item = format_args!("portal {:?}", pane.name);
+) -> Result<(&'a PortalShape, Neighbours), Invalid> {
+    let portal = &portals[first];
+    let mut near = probe.portals_near(portal, TWINS_WITHIN);
+    let item = format_args!("portal {:?}", portal.name);
     require!(near.len() <= MAX_TWINS, item, "shares its place with {} others; delete them", near.len() - 1);
-    near.retain(|&other| !taken[other] && panes[other].plane.normal.dot(pane.plane.normal).abs() >= PARALLEL);
+    near.retain(|&other| {
+        !taken[other] && portals[other].plane.normal.dot(portal.plane.normal).abs() >= PARALLEL
+    });
 
-    let own = sounding.sides(pane, &near);
+    let own = probe.sides(portal, &near);
     let mut twins = vec![first];
     for &other in near.iter().filter(|&&other| other != first) {
-        let apart = pane.plane.distance(panes[other].middle());
+        let apart = portal.plane.distance(portals[other].middle());
         let is_twin = apart.abs() <= 2.0 * SHAPE_TOLERANCE || {
             // Two portals may also be the ends of a shallow room.
-            let between = sounding.around(pane.middle() + pane.plane.normal * apart / 2.0, pane.plane.normal);
-            let theirs = sounding.sides(&panes[other], &near).sides;
+            let between =
+                probe.around(portal.middle() + portal.plane.normal * apart / 2.0, portal.plane.normal);
+            let theirs = probe.sides(&portals[other], &near).sides;
             theirs.iter().all(|side| own.sides.contains(side))
                 && (own.sides.contains(&between) || !matches!(between, Space::Room(_)))
         };
-        twins.extend(is_twin.then_some(other));
+        if is_twin {
+            twins.push(other);
+        }
     }
 
-    let holds = |outer: &Pane, inner: &Pane| {
+    let holds = |outer: &PortalShape, inner: &PortalShape| {
         inner
             .polygon
             .iter()
             .all(|&point| within_edges(&outer.polygon, outer.plane.normal, point, SHAPE_TOLERANCE))
     };
-    for twin in twins.iter().map(|&twin| &panes[twin]).filter(|twin| !holds(pane, twin) || !holds(twin, pane))
+    for twin in
+        twins.iter().map(|&twin| &portals[twin]).filter(|twin| !holds(portal, twin) || !holds(twin, portal))
     {
         let fault =
             format_args!("is unmatched: its twin {:?} has another outline; delete one of them", twin.name);
         faults.push(Invalid::new(item, fault));
     }
     twins.iter().for_each(|&twin| taken[twin] = true);
-    let findings = twins.iter().rev().map(|&twin| (&panes[twin], sounding.sides(&panes[twin], &twins)));
-    let widest = |one: &Pane| twins.iter().all(|&twin| holds(one, &panes[twin]));
+    let candidates = twins.iter().rev().map(|&twin| (&portals[twin], probe.sides(&portals[twin], &twins)));
+    let widest = |one: &PortalShape| twins.iter().all(|&twin| holds(one, &portals[twin]));
     let best =
-        findings.max_by(|a, b| widest(a.0).cmp(&widest(b.0)).then(a.1.certainty.total_cmp(&b.1.certainty)));
-    Ok(best.unwrap_or((pane, own)))
+        candidates.max_by(|a, b| widest(a.0).cmp(&widest(b.0)).then(a.1.certainty.total_cmp(&b.1.certainty)));
+    Ok(best.unwrap_or((portal, own)))
 }

@@ -15,7 +15,7 @@ pub struct Corner {
 }
 
 impl Corner {
-    /// The same whichever comes first.
+    /// The corner halfway to another. Swapping the two gives the same bits.
     fn midway(self, other: Self) -> Self {
         let [one, another] = [self, other].map(|corner| Vec4::from(corner.color.map(f32::from)));
         Self {
@@ -29,7 +29,7 @@ impl Corner {
 
 /// The triangles of one material.
 #[derive(Clone)]
-pub struct Patch {
+pub struct Submesh {
     pub material: Material,
     /// The material's place in the file.
     pub material_index: Option<usize>,
@@ -37,25 +37,25 @@ pub struct Patch {
     pub triangles: Vec<[u32; 3]>,
 }
 
-impl Patch {
+impl Submesh {
     fn reverse(&mut self) {
         self.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
     }
 }
 
 #[derive(Clone, Default)]
-pub struct Surface(pub Vec<Patch>);
+pub struct Geometry(pub Vec<Submesh>);
 
-impl Surface {
+impl Geometry {
     /// Its vertices and indices.
     pub fn size(&self) -> usize {
-        self.0.iter().map(|patch| patch.corners.len() + 3 * patch.triangles.len()).sum()
+        self.0.iter().map(|submesh| submesh.corners.len() + 3 * submesh.triangles.len()).sum()
     }
 
     pub fn triangles(&self) -> impl Iterator<Item = ([Vec3; 3], &Material)> + Clone {
-        self.0.iter().flat_map(|patch| {
-            let position = |corner: u32| patch.corners[corner as usize].position;
-            patch.triangles.iter().map(move |triangle| (triangle.map(position), &patch.material))
+        self.0.iter().flat_map(|submesh| {
+            let position = |corner: u32| submesh.corners[corner as usize].position;
+            submesh.triangles.iter().map(move |triangle| (triangle.map(position), &submesh.material))
         })
     }
 
@@ -67,26 +67,26 @@ impl Surface {
         Aabb::around(self.points())
     }
 
-    /// Fronts stay fronts in a mirror.
+    /// A transform that mirrors reverses the triangles too, so that their fronts stay fronts.
     #[must_use]
     pub fn transformed(mut self, affine: Affine3A) -> Self {
         let for_normals = affine.matrix3.inverse().transpose();
-        for patch in &mut self.0 {
-            for corner in &mut patch.corners {
+        for submesh in &mut self.0 {
+            for corner in &mut submesh.corners {
                 corner.position = affine.transform_point3(corner.position);
                 corner.normal = (for_normals * corner.normal).normalize_or_zero();
             }
             if affine.matrix3.determinant() < 0.0 {
-                patch.reverse();
+                submesh.reverse();
             }
         }
         self
     }
 
     pub fn turn_inside_out(&mut self) {
-        for patch in &mut self.0 {
-            patch.reverse();
-            patch.corners.iter_mut().for_each(|corner| corner.normal = -corner.normal);
+        for submesh in &mut self.0 {
+            submesh.reverse();
+            submesh.corners.iter_mut().for_each(|corner| corner.normal = -corner.normal);
         }
     }
 
@@ -97,11 +97,11 @@ impl Surface {
         side: f32,
         mut spend: impl FnMut(usize) -> Result<(), Invalid>,
     ) -> Result<Vec<Self>, Invalid> {
-        let mut tiles: BTreeMap<[i32; 3], BTreeMap<usize, Patch>> = BTreeMap::new();
-        for (number, patch) in self.0.iter().enumerate() {
-            let corner = |corner: u32| patch.corners[corner as usize];
+        let mut tiles: BTreeMap<[i32; 3], BTreeMap<usize, Submesh>> = BTreeMap::new();
+        for (number, submesh) in self.0.iter().enumerate() {
+            let corner = |corner: u32| submesh.corners[corner as usize];
             let mut pending: Vec<_> =
-                patch.triangles.iter().rev().map(|triangle| triangle.map(corner)).collect();
+                submesh.triangles.iter().rev().map(|triangle| triangle.map(corner)).collect();
             while let Some(mut triangle) = pending.pop() {
                 let lengths =
                     [0, 1, 2].map(|edge| triangle[edge].position.distance(triangle[(edge + 1) % 3].position));
@@ -114,34 +114,34 @@ impl Surface {
                 spend(6)?;
                 let square = ((a.position + b.position + c.position) / (3.0 * side)).floor().as_ivec3();
                 let piece =
-                    tiles.entry(square.to_array()).or_default().entry(number).or_insert_with(|| Patch {
-                        material: patch.material.clone(),
+                    tiles.entry(square.to_array()).or_default().entry(number).or_insert_with(|| Submesh {
+                        material: submesh.material.clone(),
                         corners: Vec::new(),
                         triangles: Vec::new(),
-                        ..*patch
+                        ..*submesh
                     });
                 piece.triangles.push([0, 1, 2].map(|corner| piece.corners.len() as u32 + corner));
                 piece.corners.extend(triangle);
             }
         }
-        Ok(tiles.into_values().map(|patches| Self(patches.into_values().collect())).collect())
+        Ok(tiles.into_values().map(|submeshes| Self(submeshes.into_values().collect())).collect())
     }
 
     /// The mesh with `origin` as its origin, and a subset for each material.
     pub fn to_mesh(&self, origin: Vec3) -> Result<Mesh, Invalid> {
         let (mut desc, mut subsets) = (MeshDesc::default(), HashMap::new());
         desc.sort_center = self.bounds().center() - origin;
-        for patch in &self.0 {
+        for submesh in &self.0 {
             let subset =
-                *subsets.entry((patch.material_index, patch.material.two_sided)).or_insert_with(|| {
-                    desc.subsets.push(SubsetDesc::new(patch.material.clone(), Vec::new()));
+                *subsets.entry((submesh.material_index, submesh.material.two_sided)).or_insert_with(|| {
+                    desc.subsets.push(SubsetDesc::new(submesh.material.clone(), Vec::new()));
                     desc.subsets.len() - 1
                 });
             // Primitives may share one list of vertices, of which each uses a few.
-            let mut places = vec![None; patch.corners.len()];
-            for &index in patch.triangles.as_flattened() {
+            let mut places = vec![None; submesh.corners.len()];
+            for &index in submesh.triangles.as_flattened() {
                 let place = *places[index as usize].get_or_insert_with(|| {
-                    let corner = patch.corners[index as usize];
+                    let corner = submesh.corners[index as usize];
                     desc.positions.push(corner.position - origin);
                     desc.normals.push(corner.normal);
                     desc.uvs.push(corner.uv);

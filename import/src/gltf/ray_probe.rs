@@ -9,7 +9,7 @@ use framewalk_walk::{Aabb, Blend};
 use glam::{Vec2, Vec3};
 
 use super::level::Level;
-use super::pane::Pane;
+use super::portal_shape::PortalShape;
 
 const DIRECTIONS: usize = 96;
 /// Rays start this far off a portal, in metres, clear of the wall that it lies in.
@@ -36,7 +36,7 @@ pub enum Space {
 enum Owner {
     Room(usize),
     Building,
-    Pane(usize),
+    Portal(usize),
 }
 
 struct Face {
@@ -63,8 +63,8 @@ impl Votes {
     }
 }
 
-/// What was found round a portal. The front side comes first.
-pub struct Finding {
+/// What lies on the two sides of a portal. The front side comes first.
+pub struct Neighbours {
     pub sides: [Space; 2],
     /// How many more fronts than backs of each side's space were met.
     pub facing: [i64; 2],
@@ -72,11 +72,11 @@ pub struct Finding {
     pub certainty: f32,
 }
 
-/// The shells and portals of a level.
-pub struct Sounding(Tree<Face>);
+/// The shells and portals of a level, ready for rays.
+pub struct RayProbe(Tree<Face>);
 
-impl Sounding {
-    pub fn new(level: &Level<'_>, panes: &[Pane]) -> Self {
+impl RayProbe {
+    pub fn new(level: &Level<'_>, portals: &[PortalShape]) -> Self {
         let rooms = level.rooms.iter().enumerate().map(|(index, room)| {
             (
                 if room.shell.0.is_empty() { &room.bound } else { &room.shell },
@@ -85,27 +85,27 @@ impl Sounding {
             )
         });
         let buildings = level.buildings.iter().map(|building| (&building.shell, Owner::Building, true));
-        let walls = rooms.chain(buildings).flat_map(|(surface, owner, is_drawn)| {
-            surface.triangles().map(move |(corners, material)| {
+        let walls = rooms.chain(buildings).flat_map(|(geometry, owner, is_drawn)| {
+            geometry.triangles().map(move |(corners, material)| {
                 let is_opaque = is_drawn && material.blend == Blend::Opaque && material.clip.is_none();
                 Face { corners, owner, is_opaque }
             })
         });
-        let panes = panes.iter().enumerate().flat_map(|(index, pane)| {
-            fan(&pane.polygon).map(move |corners| Face {
+        let portals = portals.iter().enumerate().flat_map(|(index, portal)| {
+            fan(&portal.polygon).map(move |corners| Face {
                 corners,
-                owner: Owner::Pane(index),
+                owner: Owner::Portal(index),
                 is_opaque: false,
             })
         });
-        Self(Tree::new(walls.chain(panes).map(|face| (Aabb::around(face.corners), face)).collect()))
+        Self(Tree::new(walls.chain(portals).map(|face| (Aabb::around(face.corners), face)).collect()))
     }
 
     /// The two spaces that a portal lies between. They are the same if it lies within one. Rays pass through
     /// the portals of `passed`, and give no vote if another stops them.
-    pub fn sides(&self, pane: &Pane, passed: &[usize]) -> Finding {
-        let samples = pane.samples();
-        let tallies = [pane.plane.normal, -pane.plane.normal].map(|normal| {
+    pub fn sides(&self, portal: &PortalShape, passed: &[usize]) -> Neighbours {
+        let samples = portal.samples();
+        let tallies = [portal.plane.normal, -portal.plane.normal].map(|normal| {
             let away = directions(DIRECTIONS).map(|along| along * along.dot(normal).signum());
             let rays = samples
                 .iter()
@@ -116,12 +116,12 @@ impl Sounding {
         });
         let totals = tallies.each_ref().map(|tally| tally.values().map(|votes| votes.rays()).sum::<f32>());
         let [front, back] = [0, 1].map(|side| {
-            let quorate = tallies[side].iter().filter(|(_, votes)| votes.rays() >= QUORUM * totals[side]);
-            let mut quorate: Vec<_> = quorate.map(|(&space, &votes)| (space, votes)).collect();
-            if quorate.is_empty() {
-                quorate.push(winner(&tallies[side]));
+            let contenders = tallies[side].iter().filter(|(_, votes)| votes.rays() >= QUORUM * totals[side]);
+            let mut contenders: Vec<_> = contenders.map(|(&space, &votes)| (space, votes)).collect();
+            if contenders.is_empty() {
+                contenders.push(winner(&tallies[side]));
             }
-            quorate
+            contenders
         });
         let share = |pair: &[(Space, Votes); 2]| {
             [0, 1].map(|side| pair[side].1.weight() / totals[side].max(1.0)).iter().sum::<f32>()
@@ -130,7 +130,7 @@ impl Sounding {
         let differs = |pair: &[(Space, Votes); 2]| pair[0].0 != pair[1].0;
         let best = pairs.max_by(|a, b| differs(a).cmp(&differs(b)).then(share(a).total_cmp(&share(b))));
         let best = best.unwrap_or([front[0], back[0]]);
-        Finding {
+        Neighbours {
             sides: best.map(|(space, _)| space),
             facing: best.map(|(_, votes)| i64::from(votes.fronts) - i64::from(votes.backs)),
             certainty: share(&best),
@@ -145,11 +145,11 @@ impl Sounding {
     }
 
     /// The portals within `reach` metres before or behind the middle of one, itself included.
-    pub fn panes_near(&self, pane: &Pane, reach: f32) -> Vec<usize> {
+    pub fn portals_near(&self, portal: &PortalShape, reach: f32) -> Vec<usize> {
         let mut near = Vec::new();
-        for sample in pane.samples() {
-            self.pierce(sample, pane.plane.normal, reach, |face| {
-                if let Owner::Pane(index) = face.owner {
+        for sample in portal.samples() {
+            self.pierce(sample, portal.plane.normal, reach, |face| {
+                if let Owner::Portal(index) = face.owner {
                     near.push(index);
                 }
             });
@@ -159,11 +159,11 @@ impl Sounding {
         near
     }
 
-    /// Whether nothing can be seen through a portal for a wall.
-    pub fn is_walled_up(&self, pane: &Pane) -> bool {
-        pane.samples().into_iter().all(|sample| {
+    /// Whether a wall covers a portal, so that nothing can be seen through it.
+    pub fn is_walled_up(&self, portal: &PortalShape) -> bool {
+        portal.samples().into_iter().all(|sample| {
             let mut covered = false;
-            self.pierce(sample, pane.plane.normal, COVER_WITHIN, |face| covered |= face.is_opaque);
+            self.pierce(sample, portal.plane.normal, COVER_WITHIN, |face| covered |= face.is_opaque);
             covered
         })
     }
@@ -184,7 +184,7 @@ impl Sounding {
                 Some((Owner::Room(room), false)) => tally.entry(Space::Room(room)).or_default().backs += 1,
                 Some((Owner::Building, true)) => tally.entry(Space::Outdoors).or_default().fronts += 1,
                 Some((Owner::Building, false)) => tally.entry(Space::Hollow).or_default().backs += 1,
-                Some((Owner::Pane(_), _)) => {}
+                Some((Owner::Portal(_), _)) => {}
                 None => tally.entry(Space::Outdoors).or_default().misses += 1,
             }
         }
@@ -197,7 +197,7 @@ impl Sounding {
         self.0.search(&mut ray, |face, ray| {
             let Some((distance, is_front)) = ray.crosses(face.corners) else { return };
             let rank = match face.owner {
-                Owner::Pane(index) if passed.contains(&index) => return,
+                Owner::Portal(index) if passed.contains(&index) => return,
                 Owner::Room(_) if is_front => distance,
                 _ if is_front => distance + COINCIDENT / 2.0,
                 _ => distance + COINCIDENT,

@@ -5,46 +5,46 @@ use std::collections::HashSet;
 use framewalk_walk::block::{MAX_PORTAL_POINTS, SHAPE_TOLERANCE};
 use framewalk_walk::geometry::{edges, fan};
 use framewalk_walk::{Invalid, Plane};
-use glam::Vec3;
+use glam::{DVec2, Vec3};
 
-use super::surface::Surface;
+use super::geometry::Geometry;
 use crate::outline::convex_outline;
 
-const MAX_TRIANGLES: usize = 1024;
+/// The most triangles of a `-portal` or a `-bound` mesh.
+pub const MAX_TRIANGLES: usize = 1024;
+/// A hole in a portal of less than this, in square metres, is rounding where its faces meet.
+const LEAST_HOLE: f64 = 1e-4;
 
-/// A portal that does not know its rooms yet.
-pub struct Pane {
+/// A portal's polygon, before the rooms on its sides have been found.
+pub struct PortalShape {
     pub name: String,
     /// Counter-clockwise from the front of `plane`.
     pub polygon: Vec<Vec3>,
     pub plane: Plane,
 }
 
-/// Along the normal, and as long as the area.
+/// A vector along a triangle's normal whose length is the triangle's area.
 fn area([a, b, c]: [Vec3; 3]) -> Vec3 {
     (b - a).cross(c - a) / 2.0
 }
 
-impl Pane {
-    /// The flat convex outline of `surface`, if it has one. `faults` gets what its author should mend.
-    pub fn new(name: &str, surface: &Surface, faults: &mut Vec<Invalid>) -> Option<Self> {
+impl PortalShape {
+    /// The flat convex outline of `geometry`, if it has one. `faults` gets what its author should mend.
+    pub fn new(name: &str, geometry: &Geometry, faults: &mut Vec<Invalid>) -> Option<Self> {
         let mut fault = |fault: &str| faults.push(Invalid::new(format_args!("portal {name:?}"), fault));
-        if surface.triangles().count() > MAX_TRIANGLES {
-            fault(&format!("has over {MAX_TRIANGLES} triangles; make it one flat face"));
-            return None;
-        }
         // A face may be there twice, once each way round.
         let mut seen = HashSet::new();
-        let faces = surface.triangles().map(|(triangle, _)| triangle).filter(|triangle| {
+        let faces = geometry.triangles().map(|(triangle, _)| triangle).filter(|triangle| {
             let mut corners = triangle.map(|corner| corner.to_array().map(f32::to_bits));
             corners.sort_unstable();
             seen.insert(corners)
         });
-        let areas: Vec<_> = faces.map(area).collect();
+        let faces: Vec<_> = faces.collect();
+        let areas: Vec<_> = faces.iter().copied().map(area).collect();
         let largest =
             areas.iter().copied().max_by(|a, b| a.length().total_cmp(&b.length())).unwrap_or_default();
         let covered: Vec3 = areas.iter().map(|&area| area * area.dot(largest).signum()).sum();
-        let (normal, points) = (covered.normalize_or(Vec3::Z), surface.points().collect::<Vec<_>>());
+        let (normal, points) = (covered.normalize_or(Vec3::Z), geometry.points().collect::<Vec<_>>());
         let heights = || points.iter().map(|&point| normal.dot(point));
         let (low, high) = (heights().fold(f32::MAX, f32::min), heights().fold(f32::MIN, f32::max));
         let plane = Plane { normal, d: -low.midpoint(high) };
@@ -55,10 +55,9 @@ impl Pane {
             fault("has no area; make it one flat face that fills the opening");
             return None;
         }
-        let longest = edges(&polygon).map(|(from, to)| from.distance(to)).fold(0.0, f32::max);
         if high - low > 2.0 * SHAPE_TOLERANCE {
             fault(&format!("is bent by {:.2} m; flatten it, or split it in two", high - low));
-        } else if outlined - covered.length() > longest * SHAPE_TOLERANCE / 2.0 {
+        } else if is_concave(&polygon, normal, &faces) {
             fault("is concave; split it into convex portals, or fill its hollow");
         }
         while polygon.len() > MAX_PORTAL_POINTS {
@@ -76,6 +75,48 @@ impl Pane {
         let (middle, corners) = (self.middle(), self.polygon.iter().step_by(self.polygon.len().div_ceil(4)));
         corners.map(|&corner| corner.midpoint(middle)).chain([middle]).collect()
     }
+}
+
+/// Whether `faces` leave bare any of their convex `outline` that is over [`SHAPE_TOLERANCE`] from its edges.
+/// So a dent counts by its depth, whatever its shape and however the faces are cut.
+fn is_concave(outline: &[Vec3], normal: Vec3, faces: &[[Vec3; 3]]) -> bool {
+    let across = normal.as_dvec3().normalize().any_orthonormal_vector();
+    let up = normal.as_dvec3().normalize().cross(across);
+    let flat = |point: Vec3| {
+        let offset = point.as_dvec3() - outline[0].as_dvec3();
+        DVec2::new(offset.dot(across), offset.dot(up))
+    };
+    let sides: Vec<_> = edges(outline)
+        .map(|(from, to)| (flat(from), (flat(to) - flat(from)).perp().normalize_or_zero()))
+        .collect();
+    let inner_area = |polygon: &[Vec3]| {
+        let mut polygon: Vec<_> = polygon.iter().map(|&point| flat(point)).collect();
+        for &(start, inward) in &sides {
+            polygon = clipped(&polygon, |point| (point - start).dot(inward) - f64::from(SHAPE_TOLERANCE));
+        }
+        let next = polygon.iter().cycle().skip(1);
+        polygon.iter().zip(next).map(|(from, &to)| from.perp_dot(to)).sum::<f64>().abs() / 2.0
+    };
+    // Far from the origin, the corners themselves are rounded, which opens cracks between the faces.
+    let rounding = outline[0].abs().max_element() * f32::EPSILON;
+    let perimeter: f32 = edges(outline).map(|(from, to)| from.distance(to)).sum();
+    let bare = inner_area(outline) - faces.iter().map(|face| inner_area(face)).sum::<f64>();
+    bare > LEAST_HOLE + f64::from(rounding * perimeter)
+}
+
+/// The part of a convex polygon where `height` is not negative.
+fn clipped(polygon: &[DVec2], height: impl Fn(DVec2) -> f64) -> Vec<DVec2> {
+    let mut kept = Vec::with_capacity(polygon.len() + 1);
+    for (&from, &to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+        let (start, end) = (height(from), height(to));
+        if start >= 0.0 {
+            kept.push(from);
+        }
+        if (start >= 0.0) != (end >= 0.0) {
+            kept.push(from.lerp(to, start / (start - end)));
+        }
+    }
+    kept
 }
 
 /// Lengthens the neighbours of one edge until they meet, where that adds the least area.
