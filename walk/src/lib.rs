@@ -3,6 +3,7 @@
 
 pub mod assets;
 pub mod block;
+pub mod bvh;
 pub mod cull;
 mod flood;
 mod frame;

@@ -67,14 +67,12 @@ impl<'a> Space<'a> {
             }
             Self::Outdoors => {
                 for landcell in landcells_under(block, near) {
-                    for holder in tables.blocks.around(landcell.block_xy()) {
-                        for doorway in holder.built.doorways_at(landcell) {
-                            visit(Gate {
-                                holder,
-                                owner: Owner::Building(doorway.building),
-                                portal: doorway.portal,
-                            });
-                        }
+                    for (holder, doorway) in tables.blocks.doorways_at(landcell) {
+                        visit(Gate {
+                            holder,
+                            owner: Owner::Building(doorway.building),
+                            portal: doorway.portal,
+                        });
                     }
                 }
             }

@@ -2,6 +2,7 @@
 //! decided as finely as one nearby.
 
 use framewalk_walk::geometry::edges;
+use framewalk_walk::rays::intersect_triangle;
 use glam::DVec3;
 
 /// A triangle with some area.
@@ -25,10 +26,7 @@ impl Triangle {
 
     /// How far along the unit `direction` a line meets its front; negative if that is behind `from`.
     pub fn meets_line(&self, from: DVec3, direction: DVec3) -> Option<f64> {
-        // Two triangles get exactly opposite values for the edge that they share, so no line slips between.
-        let within = edges(&self.corners).all(|(a, b)| direction.dot((a - from).cross(b - from)) <= 0.0);
-        let approach = -self.normal.dot(direction);
-        (within && approach > 0.0).then(|| self.height(from) / approach)
+        intersect_triangle(from, direction, self.corners).filter(|hit| hit.is_front).map(|hit| hit.t)
     }
 
     /// Its point that is nearest to `point`.

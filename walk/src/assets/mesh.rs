@@ -9,6 +9,7 @@ use glam::{Vec2, Vec3};
 
 use super::store::Shared;
 use super::{Billboard, Blend, Level, Material, MaterialDesc};
+use crate::bvh::Bvh;
 use crate::invalid::check_point;
 use crate::{Aabb, Invalid, Sphere, require};
 
@@ -169,6 +170,8 @@ pub(crate) struct Geometry {
     pub host: Option<HostMesh>,
     /// The positions that no triangle has, and that the box and the sphere still hold.
     pub unused: Vec<Vec3>,
+    /// The triangles that searches find, each by its first row of `indices`.
+    pub bvh: Bvh,
 }
 
 pub(super) fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
@@ -176,6 +179,16 @@ pub(super) fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
 }
 
 impl Geometry {
+    /// A subset's rows of `indices`, without the backs of two-sided triangles.
+    fn fronts_of(&self, subset: &Subset) -> Range<u32> {
+        let Range { start, end } = subset.indices;
+        if self.materials[usize::from(subset.layers[0])].two_sided {
+            start..start.midpoint(end)
+        } else {
+            start..end
+        }
+    }
+
     /// Appends a subset. `made` remembers the latest vertex made of each position, for sharing.
     fn push_subset(&mut self, desc: &MeshDesc, subset: &SubsetDesc, made: &mut [Option<u32>]) {
         let start = self.indices.len() as u32;
@@ -245,6 +258,7 @@ impl Mesh {
         }
         geometry.unused =
             desc.positions.iter().zip(made).filter(|(_, made)| made.is_none()).map(|(&at, _)| at).collect();
+        geometry.build_bvh(geometry.subsets.iter().map(|subset| geometry.fronts_of(subset)).collect());
         Ok(Self::of_geometry(geometry))
     }
 
@@ -354,9 +368,8 @@ impl Mesh {
     /// Each subset's indices without the backs of two-sided triangles, and its material.
     pub(super) fn fronts(&self) -> impl Iterator<Item = (&[u32], &Material)> + Clone {
         self.subsets().iter().map(move |subset| {
-            let material = &self.materials()[usize::from(subset.layers[0])];
-            let indices = &self.indices()[subset.indices.start as usize..subset.indices.end as usize];
-            (&indices[..indices.len() / if material.two_sided { 2 } else { 1 }], material)
+            let Range { start, end } = self.geometry.fronts_of(subset);
+            (&self.indices()[start as usize..end as usize], &self.materials()[usize::from(subset.layers[0])])
         })
     }
 

@@ -5,6 +5,7 @@ mod describe;
 mod ladder;
 mod material;
 mod mesh;
+mod mesh_search;
 mod store;
 mod table;
 mod texture;

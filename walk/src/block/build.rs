@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::grid::CellGrid;
+use super::zones::leading_buildings;
 use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
 use crate::invalid::checked_transform;
-use crate::{BlockId, Invalid, Landcell, Mesh, PointLight, Span, require};
+use crate::{Aabb, BlockId, CellIndex, Invalid, Landcell, Mesh, PointLight, Span, require};
 
 /// The most parts, shells included, that one block has.
 const MAX_PARTS: usize = 1 << 22;
@@ -61,10 +62,12 @@ impl BlockDesc {
         let id = self.id;
         let terrain = self.terrain.map(|terrain| Terrain::build(terrain, id)).transpose()?;
         let mut portals = Portals::default();
-        let cells = Cells::build(self.cells, &mut portals)?;
+        let mut cells = Cells::build(self.cells, &mut portals)?;
         let buildings =
             each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
         portals.join_counterparts();
+        cells.building = leading_buildings(&cells, &portals, &buildings);
+        cells.is_covered = cells.building.iter().map(Option::is_some).collect();
         let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
         let mut lights = each("light", self.lights, PointLight::checked)?;
         lights.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
@@ -152,9 +155,15 @@ impl BuiltBlock {
         &self.building_order[self.landcell_buildings[landcell].range()]
     }
 
-    /// The portals of its buildings that can be reached from a landcell, of this block or a neighbour.
+    /// The cells whose [`bounds`](Cells::bounds) meet a box in its space, in a fixed order.
+    // Hidden because `CellIndex` is not part of the stable API.
     #[doc(hidden)]
-    pub fn doorways_at(&self, landcell: Landcell) -> impl Iterator<Item = &Doorway> {
+    pub fn cells_meeting(&self, bounds: Aabb) -> impl Iterator<Item = CellIndex> {
+        self.cells.meeting(bounds)
+    }
+
+    /// The portals of its buildings that can be reached from a landcell, of this block or a neighbour.
+    pub(crate) fn doorways_at(&self, landcell: Landcell) -> impl Iterator<Item = &Doorway> {
         let first =
             self.doorways.partition_point(|doorway| doorway.landcell.0.to_array() < landcell.0.to_array());
         self.doorways[first..].iter().take_while(move |doorway| doorway.landcell == landcell)

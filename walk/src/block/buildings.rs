@@ -1,18 +1,24 @@
 //! A block's buildings, and the trees that order their portals.
 
+use fixedbitset::FixedBitSet;
 use glam::{Vec3, ivec2};
 
-use super::portals::mean;
+use super::polygon::{area, clip, edge_planes, mean};
 use super::{BuildingDesc, Cells, PortalNode, PortalTree, Portals, Stab, Target};
-use crate::geometry::EPSILON;
+use crate::geometry::{EPSILON, edges};
 use crate::invalid::checked_transform;
+use crate::rays::Ray;
 use crate::{
-    Aabb, BLOCK_SIZE, BlockId, Invalid, Landcell, Mesh, Plane, PortalIndex, ROOT_SLACK, Span, Transform,
-    require,
+    Aabb, BLOCK_SIZE, Billboard, Blend, BlockId, Invalid, Landcell, Material, Mesh, Plane, PortalIndex,
+    ROOT_SLACK, Span, Transform, require,
 };
 
 /// How far outside its block a building's portal may be, in metres: it stays within the neighbours.
 const MAX_PORTAL_OVERHANG: f32 = BLOCK_SIZE - 1.0;
+/// How far before or behind a portal a wall may be and still fill it, in metres.
+const WALL_DEPTH: f32 = 0.5;
+/// The share of an opening's area that walls must fill. The rest is allowed for rounding.
+const FILLED_SHARE: f32 = 0.999;
 
 /// A building of a block.
 #[derive(Clone, Debug)]
@@ -29,6 +35,8 @@ pub struct Building {
     pub stabs: Vec<Stab>,
     /// The tree of each degrade level that has one. A tree may be empty.
     pub trees: Vec<PortalTree>,
+    /// For each degrade level, a bit for each portal that modern rules look in by.
+    open: Vec<FixedBitSet>,
 }
 
 /// A landcell from which objects can reach through a building's portal.
@@ -88,6 +96,7 @@ impl Building {
         trees.iter().try_for_each(|tree| check_tree(tree, rows.len()))?;
         let stabs = desc.portals.iter().map(|portal| cells.stab_of(portal.visible.as_ref())).collect();
         Ok(Self {
+            open: open_portals(&desc.shell, &trees, portals, rows),
             transform,
             shell: desc.shell,
             landcell: landcell.index() as u8,
@@ -95,6 +104,13 @@ impl Building {
             stabs,
             trees,
         })
+    }
+
+    /// Whether modern rules look in by a portal, counted from 0 within the building, while the shell is at a
+    /// degrade level. They do if the level's tree has the portal, or its mesh leaves the opening free.
+    #[inline]
+    pub fn is_open_at(&self, level: usize, portal_number: usize) -> bool {
+        self.open.get(level).is_some_and(|open| open.contains(portal_number))
     }
 
     /// Appends the doorways of this building, which is number `building` of `block`.
@@ -117,9 +133,60 @@ impl Building {
     }
 }
 
+fn open_portals(shell: &Mesh, trees: &[PortalTree], portals: &Portals, rows: Span) -> Vec<FixedBitSet> {
+    let open_at = |level: usize| {
+        let mut open = FixedBitSet::with_capacity(rows.len());
+        let nodes = trees.get(level).into_iter().flatten();
+        open.extend(nodes.flat_map(|node| &node.portals).map(|&number| usize::from(number)));
+        let mesh = match shell.levels().get(level) {
+            Some(level) => level.mesh.as_ref().filter(|_| level.billboard == Billboard::None),
+            None => Some(shell),
+        };
+        for (number, portal) in rows.rows().map(PortalIndex).enumerate() {
+            if !open.contains(number) && mesh.is_some_and(|mesh| !fills_opening(mesh, portals, portal)) {
+                open.insert(number);
+            }
+        }
+        open
+    };
+    (0..shell.levels().len().max(1)).map(open_at).collect()
+}
+
+/// Whether opaque triangles of a building's mesh hide the whole of one of its portals from outdoors.
+fn fills_opening(mesh: &Mesh, portals: &Portals, portal: PortalIndex) -> bool {
+    let (polygon, plane) = (portals.local_polygon(portal), portals.facing_plane(portal));
+    let winding = portals.plane[portal.index()].normal;
+    let is_opaque = |material: &Material| {
+        material.blend == Blend::Opaque && material.clip.is_none() && !material.translucent
+    };
+
+    // The areas find a hole of any size, unless triangles lie over one another. The rays find large ones even then.
+    let near = Aabb::around(polygon.iter().flat_map(|&point| [point - WALL_DEPTH, point + WALL_DEPTH]));
+    let slab = [plane, plane.flipped()].map(|side| Plane { d: side.d + WALL_DEPTH, ..side });
+    let walls = mesh.triangles_meeting(near).filter(|(_, material)| is_opaque(material));
+    let filled = walls.map(|(corners, material)| {
+        let seen = area(&clip(&corners, edge_planes(polygon, winding).chain(slab)), plane.normal);
+        if material.two_sided { seen.abs() } else { seen.max(0.0) }
+    });
+    let middle = mean(polygon);
+    let rim = edges(polygon).flat_map(|(from, to)| [from, from.midpoint(to)]);
+    let mut samples =
+        rim.flat_map(|point| [0.5, 0.95].map(|share| middle.lerp(point, share))).chain([middle]);
+    filled.sum::<f32>() >= FILLED_SHARE * area(polygon, winding)
+        && samples.all(|from| {
+            let mut is_hidden = false;
+            let mut ray = Ray { from, along: -plane.normal, start: -WALL_DEPTH, end: WALL_DEPTH };
+            mesh.cast(&mut ray, |_, is_front, material, _| {
+                is_hidden |= is_opaque(material) && (is_front || material.two_sided);
+            });
+            is_hidden
+        })
+}
+
 /// The tree in which each node is the plane of the lowest-numbered portal on its side of its parent.
 pub(super) fn default_tree(portals: &Portals, rows: Span) -> PortalTree {
     let polygon = |number: u16| portals.local_polygon(PortalIndex(rows.start + u32::from(number)));
+    let middles: Vec<Vec3> = (0..rows.len() as u16).map(|number| mean(polygon(number))).collect();
     let mut members: Vec<Vec<u16>> = vec![(0..rows.len() as u16).collect()];
     let mut tree = PortalTree::new();
     while let Some(&lowest) = members.get(tree.len()).and_then(|numbers| numbers.first()) {
@@ -127,10 +194,16 @@ pub(super) fn default_tree(portals: &Portals, rows: Span) -> PortalTree {
         let in_plane = |&number: &u16| {
             number == lowest || polygon(number).iter().all(|&point| plane.distance(point).abs() <= EPSILON)
         };
-        let (held, rest): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut members[tree.len()]).into_iter().partition(in_plane);
-        let (positive, negative) =
-            rest.into_iter().partition(|&number| plane.distance(mean(polygon(number))) > 0.0);
+        let (mut held, mut positive, mut negative) = (Vec::new(), Vec::new(), Vec::new());
+        for number in std::mem::take(&mut members[tree.len()]) {
+            if in_plane(&number) {
+                held.push(number);
+            } else if plane.distance(middles[usize::from(number)]) > 0.0 {
+                positive.push(number);
+            } else {
+                negative.push(number);
+            }
+        }
         let [positive, negative] = [positive, negative].map(|side: Vec<u16>| {
             (!side.is_empty()).then(|| {
                 members.push(side);

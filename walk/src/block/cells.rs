@@ -4,6 +4,7 @@ use fixedbitset::FixedBitSet;
 use glam::Vec3;
 
 use super::{CellDesc, Portals, Target, Volume};
+use crate::bvh::Bvh;
 use crate::invalid::checked_transform;
 use crate::{Aabb, CellId, CellIndex, Invalid, Mesh, PortalIndex, Span, Sphere, Transform, require};
 
@@ -50,6 +51,13 @@ pub struct Cells {
     pub bounds: Vec<Aabb>,
     /// The first cell of its [zone](crate::Zone), or `None` for the zone of the outdoors.
     pub zone: Vec<Option<CellIndex>>,
+    /// Whether the outdoors could see it only through portals: all of it is under the land, or inside the shell
+    /// of a building that leads to it.
+    pub is_covered: Vec<bool>,
+    /// The building whose portals lead to it. If several do, the one that encloses it.
+    pub building: Vec<Option<u32>>,
+    /// Over `bounds`.
+    bvh: Bvh,
 }
 
 impl Cells {
@@ -61,6 +69,14 @@ impl Cells {
     /// The row of the cell with this number.
     pub fn index_of(&self, number: u16) -> Option<CellIndex> {
         self.number.binary_search(&number).ok().map(|row| CellIndex(row as u32))
+    }
+
+    /// The cells whose `bounds` meet a box in the block's space, in a fixed order.
+    pub fn meeting(&self, bounds: Aabb) -> impl Iterator<Item = CellIndex> {
+        self.bvh
+            .meeting(bounds)
+            .map(CellIndex)
+            .filter(move |cell| self.bounds[cell.index()].meets(bounds, 0.0))
     }
 
     /// A cell's portals.
@@ -137,6 +153,7 @@ impl Cells {
         for (cell, desc) in cells.indices().zip(&descs) {
             portals.match_backs(cells.portals[cell.index()], &desc.portals, Target::Cell(cell), &cells);
         }
+        cells.bvh = Bvh::new(&cells.bounds);
         let leads_outside = cells.leading_outside(portals);
         cells.seen_outside = descs
             .iter()

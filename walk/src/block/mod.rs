@@ -7,9 +7,12 @@ mod desc;
 mod describe;
 mod grid;
 mod model;
+mod polygon;
 mod portals;
 pub mod terrain;
 mod volume;
+mod whole_terrain;
+mod zones;
 
 pub use build::BuiltBlock;
 pub use buildings::{Building, Doorway};

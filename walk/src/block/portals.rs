@@ -2,8 +2,9 @@
 
 use glam::Vec3;
 
+use super::polygon::{Polygon, mean, without_dents};
 use super::{BackPortal, Cells, Destination, PortalDesc};
-use crate::geometry::{STANDING_MARGIN, edges, within_edges};
+use crate::geometry::{STANDING_MARGIN, within_edges};
 use crate::invalid::check_point;
 use crate::{CellId, CellIndex, Invalid, Plane, PortalIndex, ROOT_SLACK, Side, Span, Transform, require};
 
@@ -57,6 +58,12 @@ pub struct Portals {
     pub local_points: Vec<Vec3>,
     /// Every polygon, in the block's space.
     pub points: Vec<Vec3>,
+    /// The mean of its points, in the block's space.
+    middle: Vec<Vec3>,
+    /// Its rows of `fronts`.
+    front_rows: Vec<Span>,
+    /// The portals that have a counterpart, in order of that counterpart.
+    fronts: Vec<PortalIndex>,
 }
 
 impl Portals {
@@ -100,10 +107,9 @@ impl Portals {
     /// Closes or opens a portal, with every portal that shares its opening.
     pub fn set_closed(&mut self, portal: PortalIndex, closed: bool) {
         let back = self.link[portal.index()].back;
-        for (row, link) in (0..).map(PortalIndex).zip(&mut self.link) {
-            if row == portal || Some(row) == back || link.back == Some(portal) {
-                link.closed = closed;
-            }
+        let fronts = &self.fronts[self.front_rows[portal.index()].range()];
+        for sharer in fronts.iter().copied().chain(back).chain([portal]) {
+            self.link[sharer.index()].closed = closed;
         }
     }
 
@@ -122,10 +128,12 @@ impl Portals {
         );
         let start = self.link.len();
         for (number, desc) in descs.iter().enumerate() {
-            self.plane
-                .push(desc.checked_plane().map_err(|fault| fault.within(format_args!("portal {number}")))?);
-            self.polygon.push(Span::append(&mut self.local_points, desc.polygon.iter().copied()));
-            self.points.extend(desc.polygon.iter().map(|&point| owner.apply(point)));
+            let (plane, polygon) =
+                desc.checked_shape().map_err(|fault| fault.within(format_args!("portal {number}")))?;
+            self.plane.push(plane);
+            self.polygon.push(Span::append(&mut self.local_points, polygon.iter().copied()));
+            let placed = Span::append(&mut self.points, polygon.iter().map(|&point| owner.apply(point)));
+            self.middle.push(mean(&self.points[placed.range()]));
             let to = match desc.to {
                 Destination::Outside => Target::Outside,
                 Destination::Cell(number) => {
@@ -148,11 +156,11 @@ impl Portals {
                 BackPortal::None => None,
                 BackPortal::Index(index) => theirs.nth(index.into()),
                 BackPortal::Nearest => {
-                    let middle = mean(self.placed_polygon(portal));
-                    let gap = |other: PortalIndex| mean(self.placed_polygon(other)).distance_squared(middle);
+                    let middle = self.middle[portal.index()];
                     theirs
                         .filter(|other| self.link[other.index()].to == owner)
-                        .min_by(|&a, &b| gap(a).total_cmp(&gap(b)))
+                        // Squares are never negative, so their bits are in the order of their values.
+                        .min_by_key(|other| self.middle[other.index()].distance_squared(middle).to_bits())
                 }
             };
         }
@@ -161,13 +169,19 @@ impl Portals {
     /// Measures the gap between each portal and its counterpart, and closes both if one was described as closed.
     pub(super) fn join_counterparts(&mut self) {
         let rows = (0..).map(PortalIndex).zip(&self.link);
-        let pairs: Vec<_> = rows.filter_map(|(row, link)| Some([row, link.back?])).collect();
-        for [one, other] in pairs {
+        let mut pairs: Vec<_> = rows.filter_map(|(row, link)| Some([row, link.back?])).collect();
+        for &[one, other] in &pairs {
             let closed = self.link[one.index()].closed || self.link[other.index()].closed;
             for (portal, back) in [(one, other), (other, one)] {
                 self.link[portal.index()].closed = closed;
                 self.gap[portal.index()] = self.gap[portal.index()].max(self.gap_between(portal, back));
             }
+        }
+        pairs.sort_by_key(|[_, back]| back.0);
+        self.front_rows = vec![Span::default(); self.link.len()];
+        for sharers in pairs.chunk_by(|a, b| a[1] == b[1]) {
+            self.front_rows[sharers[0][1].index()] =
+                Span::append(&mut self.fronts, sharers.iter().map(|pair| pair[0]));
         }
     }
 
@@ -179,10 +193,6 @@ impl Portals {
     }
 }
 
-pub(super) fn mean(polygon: &[Vec3]) -> Vec3 {
-    polygon.iter().sum::<Vec3>() / polygon.len() as f32
-}
-
 impl PortalDesc {
     /// Its plane, as the block builder finds it.
     ///
@@ -190,6 +200,11 @@ impl PortalDesc {
     /// If it has too few or too many points or no area, is bent or concave by over 2 cm, or leads to a
     /// number that no interior cell can have.
     pub fn checked_plane(&self) -> Result<Plane, Invalid> {
+        self.checked_shape().map(|(plane, _)| plane)
+    }
+
+    /// Its plane, and its polygon with any dent filled.
+    fn checked_shape(&self) -> Result<(Plane, Polygon), Invalid> {
         if let Destination::Cell(number) = self.to {
             require!(
                 CellId::INTERIOR_NUMBERS.contains(&number),
@@ -214,13 +229,9 @@ impl PortalDesc {
             "polygon",
             "is bent: a point is {bend:.3} m off its plane; flatten it, or split it in two"
         );
-        // An edge shorter than the tolerance has no direction to speak of.
-        let mut sides = edges(points).filter(|(from, to)| from.distance(*to) > SHAPE_TOLERANCE);
-        let convex = sides.all(|(from, to)| {
-            let inward = plane.normal.cross(to - from).normalize_or_zero();
-            points.iter().all(|&point| inward.dot(point - from) >= -SHAPE_TOLERANCE)
-        });
-        require!(convex, "polygon", "is concave or crosses itself; split it into convex portals");
-        Ok(plane)
+        let outline = without_dents(points, plane.normal).ok_or_else(|| {
+            Invalid::new("polygon", "is concave or crosses itself; split it into convex portals")
+        })?;
+        Ok((plane, outline))
     }
 }

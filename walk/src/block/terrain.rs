@@ -3,9 +3,12 @@
 //! The detail that a block is drawn at depends on the focus, and a walk cannot change the tables. So the
 //! mesh holds every [`Detail`] that a block can have, and the walk picks among its subsets.
 
+use std::ops::Range;
+
 use glam::{IVec2, Vec2, Vec3, ivec2};
 
 use super::TerrainDesc;
+use super::whole_terrain::{CutLand, push_whole};
 use crate::assets::Geometry;
 use crate::invalid::check_point;
 use crate::{Aabb, BlockId, Invalid, LANDCELL_SIZE, Mesh, Sphere, Subset, Vertex, require};
@@ -122,7 +125,7 @@ fn diagonal_hash(block: BlockId, at: IVec2) -> u32 {
 }
 
 /// The two triangles of cell `at`, as steps from its south-west corner.
-fn triangle_steps(block: BlockId, at: IVec2) -> [[IVec2; 3]; 2] {
+pub(super) fn triangle_steps(block: BlockId, at: IVec2) -> [[IVec2; 3]; 2] {
     let [sw, se, ne, nw] = [IVec2::ZERO, IVec2::X, IVec2::ONE, IVec2::Y];
     if is_cut_sw_to_ne(block, at) { [[sw, se, ne], [sw, ne, nw]] } else { [[sw, se, nw], [ne, nw, se]] }
 }
@@ -134,6 +137,9 @@ pub struct Terrain {
     pub desc: TerrainDesc,
     /// Every detail of it, [`SINK`] low.
     pub mesh: Mesh,
+    /// The subsets that draw the whole block at full detail in the fewest draws, for modern rules. They lack the
+    /// land that lies inside rooms of the outdoors' zone, and are what searches of the mesh find.
+    pub whole: Range<u16>,
     /// The least of its heights.
     pub lowest: f32,
     /// The greatest of its heights.
@@ -157,9 +163,10 @@ impl Terrain {
         }
         let positions = geometry.vertices.iter().map(|vertex| vertex.position);
         (geometry.bounds, geometry.sphere) = (Aabb::around(positions.clone()), Sphere::around(positions));
+        let whole = push_whole(&mut geometry, &desc, block, &CutLand::new());
         let lowest = desc.heights.into_iter().fold(f32::INFINITY, f32::min);
         let highest = desc.heights.into_iter().fold(f32::NEG_INFINITY, f32::max);
-        Ok(Self { desc, mesh: Mesh::of_geometry(geometry), lowest, highest })
+        Ok(Self { desc, mesh: Mesh::of_geometry(geometry), whole, lowest, highest })
     }
 
     /// The two triangles of a landcell of `block`, at their true heights and facing up.
@@ -174,7 +181,7 @@ pub fn landcell_triangles(heights: &[f32; 81], block: BlockId, square: IVec2) ->
     triangle_steps(block, square).map(|steps| steps.map(|step| corner(square + step)))
 }
 
-fn grid(side: i32) -> impl Iterator<Item = IVec2> {
+pub(super) fn grid(side: i32) -> impl Iterator<Item = IVec2> {
     (0..side).flat_map(move |x| (0..side).map(move |y| ivec2(x, y)))
 }
 

@@ -195,15 +195,8 @@ impl Blocks {
 
     /// The building portals that can be reached from a landcell, each with its block.
     pub fn doorways_at(&self, landcell: Landcell) -> impl Iterator<Item = (&Block, Doorway)> {
-        self.around(landcell.block_xy()).flat_map(move |block| {
-            let doorways = &block.built.doorways;
-            let first =
-                doorways.partition_point(|doorway| doorway.landcell.0.to_array() < landcell.0.to_array());
-            doorways[first..]
-                .iter()
-                .take_while(move |doorway| doorway.landcell == landcell)
-                .map(move |&doorway| (block, doorway))
-        })
+        self.around(landcell.block_xy())
+            .flat_map(move |block| block.built.doorways_at(landcell).map(move |&doorway| (block, doorway)))
     }
 
     /// Whether any block has terrain, buildings or static outdoor objects.
