@@ -37,7 +37,7 @@ impl World {
         self.held.insert(Held::Texture(self.tables.assets.retain_texture(texture)))
     }
 
-    /// Stops keeping an asset. It leaves the world now, or with the last block or mover that uses it.
+    /// Stops keeping an asset. It leaves the world now, or with the last block, mover or frame that uses it.
     ///
     /// # Errors
     /// If it has been removed already.
@@ -70,25 +70,23 @@ impl World {
         self.tables.assets.mesh(id)
     }
 
-    /// Where one of `frame`'s draws is, in the frame's space. `None` if a block or a mesh has been removed
-    /// since the walk, so that its ids may name something else: walk again.
+    /// Where one of `frame`'s draws is, in the frame's space. It holds whatever has left the world since the walk.
+    /// `None` if the frame is of another world.
     pub fn pose_of(&self, frame: &Frame, draw: Draw) -> Option<Pose> {
         let recording = &frame.recording;
         let is_its_own = draw.pose.map_or(draw.part.index() < self.tables.parts.row_count(), |pose| {
             (pose as usize) < recording.poses.len()
         });
-        (is_its_own && recording.last_removal == self.tables.last_removal())
-            .then(|| self.tables.pose_of(recording, draw))
+        (is_its_own && self.tables.has_walked(recording)).then(|| self.tables.pose_of(recording, draw))
     }
 
     /// The object that a part belongs to, and its index in the object's model. Terrain, shells and the sky
-    /// belong to none. Ask before you despawn: a mover's parts pass to the next one.
+    /// belong to none. It answers for an object that is gone for as long as a frame from before that lives.
     pub fn owner_of(&self, part: PartId) -> Option<(ObjectId, usize)> {
-        let object = &self.tables.objects[(*self.tables.parts.object.get(part.index())?)?];
-        Some((ObjectId::of(object.identity), (part.0 - object.parts.start) as usize))
+        self.tables.owner_of(part).map(|(identity, index)| (ObjectId::of(identity), index))
     }
 
-    /// Writes the light that `frame` is drawn in into `lighting`, reusing its memory.
+    /// Writes the light that `frame` was walked in into `lighting`, reusing its memory.
     pub fn lighting(&self, frame: &Frame, lighting: &mut Lighting) {
         lighting.gather(&self.tables, &frame.recording);
     }

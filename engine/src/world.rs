@@ -158,6 +158,7 @@ impl World {
         let focus = focus.into();
         focus.iter().try_for_each(|focus| check_point(focus.point(), "focus"))?;
         require!(dt.is_finite() && dt >= 0.0, "dt", "is {dt} s; give the time since the last update");
+        self.tables.free_retired();
         self.run_emitters(dt, last_frames);
         self.stream(focus);
         self.set_focus(focus);

@@ -8,10 +8,8 @@ use wgpu::{Device, ErrorFilter};
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum RenderError {
-    /// The frame names things that the world may no longer have.
-    #[error(
-        "the frame was walked in another world, or before a block or a mesh left this one; walk it again"
-    )]
+    /// The frame is of another world.
+    #[error("the frame was walked in another world; give that world, or walk the frame again in this one")]
     StaleFrame,
     /// The device cannot draw into the pass that was described.
     #[error("the device cannot draw into this target; choose other formats or another sample count: {0}")]

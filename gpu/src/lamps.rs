@@ -3,7 +3,7 @@
 use framewalk_walk::light::{MAX_DYNAMIC_LIGHTS, MAX_LIGHTS_A_PART, MAX_STATIC_LIGHTS};
 use framewalk_walk::tables::{PartFlags, PartLod, Placement};
 use framewalk_walk::{Draw, Op, PointLight, Recording, Sphere, Tables};
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 
 use crate::runs::Instance;
 
@@ -51,14 +51,23 @@ impl<'a> Lamps<'a> {
     /// A bit for each light that a draw takes. A shell takes all, so it gets all that reach it.
     // minimize_object_lighting
     fn taken_by(&self, draw: Draw) -> u64 {
-        let Placement { transform, scale, .. } = self.tables.parts.placement[draw.part.index()];
         let PartLod { block, flags, .. } = self.tables.parts.lod[draw.part.index()];
         let Sphere { center, radius } = self.tables.assets.spheres[draw.mesh.index()];
-        let center = match draw.pose {
-            Some(pose) => self.frame.poses[pose as usize].affine().transform_point3(center),
-            None => transform.apply(center * scale) + block.offset_from(self.frame.viewpoint.block),
+        let (center, scale) = match draw.pose {
+            // The part may have moved or grown since the walk, so its placement is not read.
+            Some(pose) => {
+                let affine = self.frame.poses[pose as usize].affine();
+                let axes = [affine.x_axis, affine.y_axis, affine.z_axis];
+                let longest = Vec3::from_array(axes.map(|axis| axis.length_squared())).max_element().sqrt();
+                (affine.transform_point3(center), longest)
+            }
+            None => {
+                let Placement { transform, scale, .. } = self.tables.parts.placement[draw.part.index()];
+                let offset = block.offset_from(self.frame.viewpoint.block);
+                (transform.apply(center * scale) + offset, scale.max_element())
+            }
         };
-        let radius = radius * scale.max_element();
+        let radius = radius * scale;
         let mut reaching = 0;
         for &[x, y, z, range] in self.lanes[..self.count.div_ceil(4)].iter().rev() {
             let (x, y, z, reach) = (x - center.x, y - center.y, z - center.z, range + radius);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use framewalk_jobs::zone;
-use framewalk_walk::tables::Identity;
+use framewalk_walk::tables::{Hold, Identity};
 use framewalk_walk::{Plane, Pose, Stage};
 use glam::Mat4;
 use wgpu::{BindGroup, BindGroupLayout, Device, Queue, RenderPass, RenderPipeline};
@@ -155,10 +155,12 @@ impl Slot {
     }
 }
 
-/// A frame that is ready to draw. It holds a slot of the ring, and so does each pass that it is drawn
-/// into, until that pass's submission is done or its commands are dropped.
+/// A frame that is ready to draw. It holds a slot of the ring and its state of the world, so that nothing it shows is
+/// written over. So does each pass that it is drawn into,
+/// until that pass's submission is done or its commands are dropped.
 pub struct Prepared {
     pub(crate) lease: Lease<Slot>,
+    pub(crate) hold: Hold,
     pub(crate) clear_color: wgpu::Color,
 }
 
@@ -189,8 +191,8 @@ impl Prepared {
         let Slot { memory: Some(memory), world: Some(world), steps, turns } = &*self.lease.slot else {
             return;
         };
-        let fence = self.lease.fence.clone();
-        pass.on_submitted_work_done(move || drop(fence));
+        let held = (self.lease.fence.clone(), self.hold.clone());
+        pass.on_submitted_work_done(move || drop(held));
         for step in steps {
             match step {
                 Step::Bind => bind(pass, memory, world),

@@ -66,6 +66,8 @@ pub(crate) struct WorldBindings {
 }
 
 pub(crate) struct Residency {
+    /// The serial of the tables that it is a copy of, or 0.
+    tables: u64,
     feed: Feed,
     vertices: Pool<Vertex>,
     indices: Pool<u32>,
@@ -85,6 +87,7 @@ impl Residency {
         let storage =
             |row| (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX, row);
         Ok(Self {
+            tables: 0,
             feed: Feed::default(),
             vertices: Pool::new(device, "vertices", BufferUsages::VERTEX)?,
             indices: Pool::new(device, "indices", BufferUsages::INDEX)?,
@@ -115,6 +118,11 @@ impl Residency {
     /// Uploads all that it lacks, and releases all that the world has dropped.
     pub fn catch_up(&mut self, device: &Device, queue: &Queue, tables: &Tables) -> Result<(), RenderError> {
         zone!("upload");
+        // Another world's ids mean other things, and frames that were prepared of this one keep its buffers.
+        if self.tables != 0 && self.tables != tables.serial {
+            *self = Self::new(device, !self.textures.is_bindless())?;
+        }
+        self.tables = tables.serial;
         self.textures.start(device, queue)?;
         let mut feed = std::mem::take(&mut self.feed);
         let result = tables.changes(&mut feed, |change| self.apply(device, queue, tables, change));
@@ -206,8 +214,6 @@ fn part_rows(tables: &Tables, rows: Span) -> Vec<PartRow> {
 }
 
 fn shell_meshes(tables: &Tables, rows: Span) -> impl Iterator<Item = MeshId> {
-    let parts = tables.parts.object[rows.range()].iter().zip(&tables.parts.lod[rows.range()]);
-    parts
-        .filter(|(object, lod)| object.is_none() && !lod.flags.has(PartFlags::TERRAIN))
-        .filter_map(|(_, lod)| Some(lod.mesh_ref?.mesh))
+    let shells = tables.parts.lod[rows.range()].iter().filter(|lod| lod.flags.has(PartFlags::SHELL));
+    shells.filter_map(|lod| Some(lod.mesh_ref?.mesh))
 }

@@ -79,7 +79,7 @@ impl Submitter {
     /// Uploads what the device lacks of `tables`, and makes `frame` ready to draw.
     ///
     /// # Errors
-    /// If the frame is stale, or the device is lost or cannot hold it all.
+    /// If the frame is of other tables, or the device is lost or cannot hold it all.
     pub fn prepare(
         &mut self,
         device: &Device,
@@ -89,7 +89,7 @@ impl Submitter {
         debug: &DebugView,
     ) -> Result<Prepared, RenderError> {
         zone!("prepare");
-        if frame.last_removal != tables.last_removal() && !frame.commands.is_empty() {
+        if !tables.has_walked(frame) && !frame.commands.is_empty() {
             return Err(RenderError::StaleFrame);
         }
         let viewpoint = viewpoint_of(frame, debug)?;
@@ -137,9 +137,7 @@ impl Submitter {
                         script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
                     }
                     Run::HostTurn(stage, draw) => {
-                        if let Some(turn) = turn_of(tables, frame, stage, draw, &uniforms, &viewpoint) {
-                            script.turn(turn);
-                        }
+                        script.turn(turn_of(tables, frame, stage, draw, &uniforms, &viewpoint));
                     }
                 }
             }
@@ -152,7 +150,8 @@ impl Submitter {
                 Contents { uniforms, zones: &self.zones, poses: &frame.poses, batches: &self.batches };
             slot.write(device, queue, &self.slot_maker, contents)
         })?;
-        let prepared = Prepared { lease, clear_color: self.clear_color(debug.coloring) };
+        let prepared =
+            Prepared { lease, hold: frame.hold.clone(), clear_color: self.clear_color(debug.coloring) };
         plot!("GPU calls", prepared.gpu_calls());
         Ok(prepared)
     }
@@ -215,7 +214,6 @@ fn viewpoint_of(frame: &Recording, debug: &DebugView) -> Result<Viewpoint, Rende
     Ok(Viewpoint::new(&camera)?)
 }
 
-/// `None` if its mover has gone since the walk.
 fn turn_of(
     tables: &Tables,
     frame: &Recording,
@@ -223,28 +221,16 @@ fn turn_of(
     draw: Draw,
     uniforms: &Uniforms,
     viewpoint: &Viewpoint,
-) -> Option<Turn> {
+) -> Turn {
     let host = tables.assets.mesh(draw.mesh).and_then(|mesh| mesh.host());
-    let object = tables.parts.object[draw.part.index()].and_then(|object| tables.objects.get(object));
-    if stage != Stage::Sky && draw.pose.is_some() && !is_as_walked(tables, frame, draw) {
-        return None;
-    }
-    let part = object.map(|object| (object.identity, draw.part.index() - object.parts.start as usize));
+    let part = tables.owner_of(draw.part);
     let pose = tables.pose_of(frame, draw);
     let clip_from_offset =
         if stage == Stage::Sky { uniforms.sky_clip_from_offset } else { uniforms.clip_from_offset };
     let clip_from_mesh =
         clip_from_offset * Mat4::from(Affine3A::from_translation(-viewpoint.eye) * pose.affine());
     let clip_plane = viewpoint.clip_plane.filter(|_| stage != Stage::Sky);
-    Some(Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage, clip_plane })
-}
-
-/// Whether a draw's part is still a shell, or of an object that was there at the walk.
-fn is_as_walked(tables: &Tables, frame: &Recording, draw: Draw) -> bool {
-    match tables.parts.object[draw.part.index()] {
-        Some(object) => tables.objects[object].serial <= frame.latest_object,
-        None => tables.parts.lod[draw.part.index()].mesh_ref.is_some(),
-    }
+    Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage, clip_plane }
 }
 
 /// Writes a slot's steps, setting only the state that changes.

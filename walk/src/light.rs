@@ -2,10 +2,10 @@
 //!
 //! As in retail, light multiplies sRGB values directly, and its sum is capped at 1.
 
-use glam::Vec3;
+use glam::{Vec3, ivec2};
 
 use crate::invalid::check_point;
-use crate::{Invalid, Recording, Tables, require};
+use crate::{BlockId, Invalid, Recording, Tables, require};
 
 /// How many static lights are kept, nearest the focus first.
 pub const MAX_STATIC_LIGHTS: usize = 40;
@@ -120,24 +120,26 @@ pub struct Lighting {
 
 impl Lighting {
     /// Takes the light for a frame that draws nothing with the sun off, and so needs no point lights.
+    // Hidden because it takes inner types. A host calls `World::lighting`.
     #[doc(hidden)]
     pub fn gather_daylight(&mut self, tables: &Tables, frame: &Recording) {
-        let air = tables.atmosphere;
-        let cell = tables.focus.map_or(frame.root, |focus| focus.cell());
+        let air = frame.atmosphere;
+        let cell = frame.focus.map_or(frame.root, |focus| focus.cell());
         self.atmosphere = air;
         self.terrain_ambient = air.ambient_color * air.ambient_level;
-        self.ambient = match cell.is_none_or(|cell| tables.is_seen_outside(cell)) {
+        self.ambient = match cell.is_none_or(|cell| tables.was_seen_outside(frame, cell)) {
             true => air.ambient_color * (air.ambient_level + 0.2 * air.sun.length()),
             false => Vec3::splat(SEALED_AMBIENT),
         };
         self.lights.clear();
     }
 
-    /// Takes the light for a frame, keeping this one's memory. Without a focus, the eye stands in for it.
+    /// Takes the light that a frame was walked in, keeping this one's memory. Without a focus, the eye stands in.
+    // Hidden for the same reason.
     #[doc(hidden)]
     pub fn gather(&mut self, tables: &Tables, frame: &Recording) {
         let origin = frame.viewpoint.block;
-        let (block, focus) = match tables.focus {
+        let (block, focus) = match frame.focus {
             Some(focus) => (focus.block(), focus.point_in(origin)),
             None => (frame.root.map_or(origin, |root| root.block()), frame.viewpoint.eye),
         };
@@ -146,7 +148,7 @@ impl Lighting {
             lights.iter().map(|light| light.position.distance_squared(focus)).fold(0.0, f32::max)
         });
         self.gather_daylight(tables, frame);
-        self.lights.extend(tables.dynamic_lights.iter().map(|(block, light)| PointLight {
+        self.lights.extend(frame.dynamic_lights.iter().map(|(block, light)| PointLight {
             position: light.position + block.offset_from(origin),
             ..*light
         }));
@@ -156,8 +158,13 @@ impl Lighting {
         let first = self.lights.len();
         for reach_squared in [reach_squared, f32::INFINITY] {
             self.lights.truncate(first);
-            for block in tables.blocks.around(block.xy()) {
-                self.add_within(&block.built.lights, block.id().offset_from(origin), focus, reach_squared);
+            for id in (0..9).filter_map(|step| BlockId::at(block.xy() + ivec2(step / 3 - 1, step % 3 - 1))) {
+                self.add_within(
+                    tables.lights_at_walk(frame, id),
+                    id.offset_from(origin),
+                    focus,
+                    reach_squared,
+                );
             }
             if self.lights.len() >= first + MAX_STATIC_LIGHTS || reach_squared == f32::INFINITY {
                 break;

@@ -69,12 +69,11 @@ impl Renderer {
 
     /// Uploads what the device lacks of `world`, and makes `frame` ready to draw. It never waits for the GPU.
     ///
-    /// Any number of frames can be prepared and then drawn in one submission. Submit them before preparing
-    /// a frame of a world that has lost a block or a mesh since, because that reuses their memory.
+    /// Any number of frames can be prepared and then drawn in one submission. The world may have changed since
+    /// the walk: the picture is of the world as it was then.
     ///
     /// # Errors
-    /// If a block or a mesh has left the world since the frame was walked, or the device is lost or cannot
-    /// hold the world.
+    /// If the frame was walked in another world, or the device is lost or cannot hold the world.
     pub fn prepare(
         &mut self,
         device: &Device,
@@ -126,6 +125,7 @@ impl Renderer {
         });
     }
 
+    // Hidden because only the benches and tests look inside.
     #[doc(hidden)]
     pub fn submitter(&self) -> &Submitter {
         &self.0
@@ -134,7 +134,8 @@ impl Renderer {
 
 /// A frame that is ready to [draw](Renderer::draw), any number of times.
 ///
-/// It can be dropped as soon as it has been drawn: its memory is kept until the GPU is done with it.
+/// It keeps what it shows on the device, whatever leaves the world, and drawing it needs no [`World`]. It can be
+/// dropped as soon as it has been drawn: all that is kept until the GPU is done with it.
 pub struct Prepared(framewalk_gpu::Prepared);
 
 impl fmt::Debug for Prepared {
@@ -154,6 +155,7 @@ impl Prepared {
         self.0.clear_color()
     }
 
+    // Hidden because only tests ask which path was taken.
     #[doc(hidden)]
     pub fn is_mapped(&self) -> bool {
         self.0.is_mapped()

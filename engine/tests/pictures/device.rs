@@ -161,13 +161,11 @@ fn a_world_past_the_device_s_limit_is_refused_until_it_shrinks() {
 }
 
 #[test]
-fn a_frame_from_before_a_removal_or_from_another_world_is_refused() {
-    let (mut world, mut studio) = (world_of(&street()), Studio::new(flat()));
+fn a_frame_from_another_world_is_refused() {
+    let (world, mut studio) = (world_of(&street()), Studio::new(flat()));
     let frame = walk(&world, &from_home());
     assert!(matches!(studio.prepare(&world_of(&street()), &frame), Err(RenderError::StaleFrame)));
     assert!(studio.prepare(&world, &frame).is_ok());
-    world.remove_block(BLOCK);
-    assert!(matches!(studio.prepare(&world, &frame), Err(RenderError::StaleFrame)));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod debug_views;
 mod device;
 mod harness;
 mod host;
+mod lasting;
 mod light;
 mod particles;
 mod portals;

@@ -3,7 +3,7 @@
 use framewalk::glam::{Quat, Vec3, vec3};
 use framewalk::{
     Blend, BlockDesc, BlockId, BuildingDesc, Camera, CellDesc, Destination, Location, Material, MaterialDesc,
-    Mesh, MeshDesc, Model, ObjectDesc, PortalDesc, Settings, TerrainDesc, Transform, World,
+    Mesh, MeshDesc, Model, ObjectDesc, PortalDesc, Rules, Settings, TerrainDesc, Transform, World,
 };
 
 use crate::harness::{Rgb, with};
@@ -63,7 +63,7 @@ pub fn meadow(id: BlockId) -> BlockDesc {
 }
 
 pub fn world_of(block: &BlockDesc) -> World {
-    with(World::new(Settings::default()), |world| world.insert_block(block.clone().build().unwrap()))
+    with(World::new(Settings::new(Rules::Retail)), |world| world.insert_block(block.clone().build().unwrap()))
 }
 
 pub fn camera(eye: Vec3, forward: Vec3) -> Camera {

@@ -24,8 +24,6 @@ pub(crate) struct Store<T> {
     free: Vec<u32>,
     /// Changes whenever a value comes or goes.
     pub revision: u64,
-    /// The revision at which a value last went.
-    pub last_removal: u64,
 }
 
 impl<T> Default for Store<T> {
@@ -37,7 +35,6 @@ impl<T> Default for Store<T> {
             serials: Vec::new(),
             free: Vec::new(),
             revision: 0,
-            last_removal: 0,
         }
     }
 }
@@ -87,7 +84,6 @@ impl<T: Shared> Store<T> {
         self.serials[index] = 0;
         self.free.push(row);
         self.revision = next_serial();
-        self.last_removal = self.revision;
         true
     }
 }

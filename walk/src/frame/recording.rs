@@ -3,7 +3,8 @@
 use fixedbitset::FixedBitSet;
 
 use super::{Command, PanelVertex, Pose, TraceEvent, Viewpoint, Zones};
-use crate::{CellId, Rules, Tables};
+use crate::tables::Hold;
+use crate::{Atmosphere, BlockId, CellId, Location, PointLight, Rules, Tables};
 
 /// The result of a walk: a pure function of the tables and the camera.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -34,8 +35,14 @@ pub struct Recording {
     pub visible_objects: FixedBitSet,
     /// The walk's decisions, if it was asked for them.
     pub trace: Vec<TraceEvent>,
-    /// [`Tables::last_removal`] at the time. While that is unchanged, the ids here still hold.
-    pub last_removal: u64,
+    /// Keeps all that the commands name in the tables.
+    pub hold: Hold,
+    /// [`Tables::atmosphere`] at the time.
+    pub atmosphere: Atmosphere,
+    /// [`Tables::focus`] at the time.
+    pub focus: Option<Location>,
+    /// [`Tables::dynamic_lights`] at the time.
+    pub dynamic_lights: Vec<(BlockId, PointLight)>,
     /// The serial of the latest block at the time. A later one may have a bit here that meant another.
     pub latest_block: u64,
     /// The serial of the latest object at the time.
@@ -45,7 +52,9 @@ pub struct Recording {
 impl Recording {
     /// Empties it for a new walk over `tables`, keeping its memory.
     pub fn begin(&mut self, tables: &Tables, viewpoint: Viewpoint) {
-        (self.viewpoint, self.last_removal) = (viewpoint, tables.last_removal());
+        (self.viewpoint, self.hold) = (viewpoint, tables.hold());
+        (self.atmosphere, self.focus) = (tables.atmosphere, tables.focus);
+        self.dynamic_lights.clone_from(&tables.dynamic_lights);
         (self.latest_block, self.latest_object) = (tables.blocks.revision, tables.objects.added);
         (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
         self.rules = tables.settings.rules;

@@ -138,7 +138,6 @@ pub struct Blocks {
     with_outdoors: usize,
     /// Changes whenever a block comes or goes. No block has a greater serial.
     pub revision: u64,
-    pub(super) last_removal: u64,
 }
 
 impl Default for Blocks {
@@ -152,7 +151,6 @@ impl Default for Blocks {
             reach: Vec::new(),
             with_outdoors: 0,
             revision: 0,
-            last_removal: 0,
         }
     }
 }
@@ -260,7 +258,6 @@ impl Blocks {
         });
         self.with_outdoors -= usize::from(block.has_outdoors);
         self.revision = next_serial();
-        self.last_removal = self.revision;
         Some(block)
     }
 }

@@ -1,7 +1,7 @@
 //! What a cache of the world, such as a renderer, must add and drop to match it.
 
 use super::Tables;
-use crate::{BlockSlot, Material, MaterialId, Mesh, MeshId, Span, Texture, TextureId};
+use crate::{Material, MaterialId, Mesh, MeshId, Span, Texture, TextureId};
 
 /// One step that brings a cache nearer to the world.
 ///
@@ -22,7 +22,8 @@ pub enum Change<'a> {
     MaterialAdded(MaterialId, &'a Material, Option<TextureId>),
     /// A mesh is used, with the ids of its [materials](Mesh::materials).
     MeshAdded(MeshId, &'a Mesh, &'a [MaterialId]),
-    /// These rows of the part table are a new block's, and their transforms will not change.
+    /// These rows of the part table are a new block's, and their transforms will not change. It is hidden because
+    /// only the built-in renderer is given it.
     #[doc(hidden)]
     StaticParts(Span),
 }
@@ -37,7 +38,8 @@ pub struct Feed {
     textures: Vec<u64>,
     materials: Vec<u64>,
     meshes: Vec<u64>,
-    blocks: Vec<u64>,
+    /// The serial of the tables that it last matched.
+    tables: u64,
 }
 
 impl Tables {
@@ -60,7 +62,9 @@ impl Tables {
         if feed.revisions == revisions {
             return Ok(());
         }
-        feed.revisions = [u64::MAX; 4];
+        let known_blocks = if feed.tables == self.serial { feed.revisions[3] } else { 0 };
+        // Until the end it matches no tables, but it still knows the blocks that it did.
+        (feed.tables, feed.revisions) = (self.serial, [u64::MAX, u64::MAX, u64::MAX, known_blocks]);
         drop_stale(&mut feed.meshes, &assets.meshes.serials, |row| apply(Change::MeshRemoved(MeshId(row))))?;
         drop_stale(&mut feed.materials, &assets.materials.serials, |row| {
             apply(Change::MaterialRemoved(MaterialId(row)))
@@ -77,12 +81,13 @@ impl Tables {
         add_lacking(&mut feed.meshes, assets.meshes.entries(), |row, mesh| {
             apply(Change::MeshAdded(MeshId(row), mesh, &assets.mesh_materials[row as usize]))
         })?;
-        let blocks = self.blocks.iter().map(|block| (block.slot, block.serial, block.parts));
-        add_lacking(
-            &mut feed.blocks,
-            blocks.map(|(BlockSlot(row), serial, parts)| (row, serial, parts)),
-            |_, parts| apply(Change::StaticParts(parts)),
-        )?;
+        let present = self.blocks.iter().map(|block| (block.serial, block.parts));
+        let retired = self.retired.blocks.iter().map(|block| (block.serial, block.parts));
+        for (serial, parts) in present.chain(retired) {
+            if serial > known_blocks {
+                apply(Change::StaticParts(parts))?;
+            }
+        }
         feed.revisions = revisions;
         Ok(())
     }

@@ -8,6 +8,7 @@ mod objects;
 mod overlap;
 mod parts;
 mod publish;
+mod retired;
 mod rows;
 mod sky;
 
@@ -18,6 +19,7 @@ pub use lists::{LANES, PartList, SphereLanes};
 pub use objects::{Identity, Object, Objects, Role};
 pub(crate) use parts::BOUND_SLACK;
 pub use parts::{PartFlags, PartLod, Parts, Placement};
+pub use retired::Hold;
 pub use sky::{SkyAnchor, SkyObject, SkyRow};
 
 use glam::Vec3;
@@ -47,8 +49,10 @@ pub struct Tables {
     pub parts: Parts,
     /// Sky and weather objects, in order.
     pub sky: Vec<SkyRow>,
+    /// What has left, and is kept for the frames that name it.
+    retired: retired::Retired,
     /// Tells these tables from all others.
-    serial: u64,
+    pub serial: u64,
 }
 
 impl Tables {
@@ -64,13 +68,9 @@ impl Tables {
             objects: Objects::default(),
             parts: Parts::default(),
             sky: Vec::new(),
+            retired: Default::default(),
             serial: next_serial(),
         }
-    }
-
-    /// A number that changes when a mesh or a block is removed, and that no other tables have.
-    pub fn last_removal(&self) -> u64 {
-        self.serial.max(self.assets.meshes.last_removal).max(self.blocks.last_removal)
     }
 
     /// The block and row of an interior cell, if it is present.

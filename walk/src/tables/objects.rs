@@ -103,7 +103,7 @@ impl std::ops::Index<ObjectIndex> for Objects {
 impl Tables {
     /// Adds a moving object of a [checked](crate::block::checked_model) model. It is nowhere until it is placed.
     pub fn add_mover(&mut self, model: &Model, role: Role, key: u64) -> ObjectIndex {
-        let parts = self.parts.take(model.parts.len(), 1 << 63 | self.objects.added << 16);
+        let parts = self.take_parts(model.parts.len(), 1 << 63 | self.objects.added << 16);
         let object = self.add_object(model, Identity::Moving(key), parts);
         self.set_role(object, role);
         object
@@ -160,9 +160,9 @@ impl Tables {
             self.set_leader(follower, None);
             self.relink(follower);
         }
-        let parts = self.objects[object].parts;
+        let Object { parts, identity, .. } = self.objects[object];
         self.remove_object(object);
-        self.parts.give_back(parts, &mut self.assets);
+        self.release_parts(parts, [(parts, identity)]);
     }
 
     /// An object's shadow cells: those that list its parts.

@@ -17,7 +17,7 @@ impl Tables {
 
         let fixtures = 1 + built.cells.number.len() + built.buildings.len();
         let count = fixtures + built.objects.iter().map(|object| object.model.parts.len()).sum::<usize>();
-        let parts = self.parts.take(count, u64::from(id.to_bits()) << 32);
+        let parts = self.take_parts(count, u64::from(id.to_bits()) << 32);
         let terrain =
             (built.terrain.as_ref().map(|terrain| &terrain.mesh), Transform::IDENTITY, PartFlags::TERRAIN);
         let rooms = built
@@ -45,7 +45,7 @@ impl Tables {
         stale.into_iter().for_each(|object| self.relink(object));
     }
 
-    /// Removes a block with its objects and whatever only they used, and gives it back.
+    /// Removes a block with its objects and gives it back. What only they used goes once no frame holds it.
     pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
         let block = self.blocks.remove(id)?;
         let listed = block
@@ -59,7 +59,7 @@ impl Tables {
         stale.dedup();
         stale.iter().for_each(|&object| self.forget_lists(object, id));
         block.objects.iter().for_each(|&object| self.remove_object(object));
-        self.parts.give_back(block.parts, &mut self.assets);
+        self.release_block(&block);
         stale.retain(|&object| self.objects.get(object).is_some());
         stale.into_iter().for_each(|object| self.relink(object));
         Some(block.built)

@@ -90,13 +90,13 @@ impl Tables {
             .map(|desc| self.add_sky_object(desc))
             .collect();
         for old in std::mem::replace(&mut self.sky, rows) {
-            self.parts.give_back(old.parts, &mut self.assets);
+            self.release_parts(old.parts, []);
         }
         Ok(())
     }
 
     fn add_sky_object(&mut self, desc: SkyObject) -> SkyRow {
-        let parts = self.parts.take(desc.model.parts.len(), 0);
+        let parts = self.take_parts(desc.model.parts.len(), 0);
         for (row, part) in parts.rows().map(PartId).zip(&desc.model.parts) {
             let placement =
                 Placement { scale: part.scale, ..Placement::rigid(desc.transform * part.transform) };
