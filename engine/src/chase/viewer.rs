@@ -38,7 +38,7 @@ fn adjusted(tables: &Tables, location: Location) -> Option<Location> {
     };
     let (holder, own) = tables.interior(named)?;
     let (cells, portals) = (&holder.built.cells, &holder.built.portals);
-    // A room without portals contains nothing, but there is nowhere else to be.
+    // From a room without portals there is nowhere else to go.
     if cells.portals[own.index()].is_empty() || cells.contains(own, portals, point) {
         return Some(location);
     }

@@ -85,7 +85,7 @@ impl Room {
         let is_clear = |&point: &Vec3| {
             directions(26).all(|way| room.cast(Ray { end: CLEARANCE, ..Ray::new(point, way) }).is_none())
         };
-        let inside = tries.filter(is_clear).filter(|&point| cells.encloses(cell, &block.portals, point));
+        let inside = tries.filter(is_clear).filter(|&point| cells.contains(cell, &block.portals, point));
         room.eyes = inside.take(EYES_A_ROOM).collect();
         room
     }

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::grid::CellGrid;
-use super::zones::leading_buildings;
+use super::land_cut::Land;
+use super::zones::assign_zones;
 use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
+use crate::bvh::Tree;
 use crate::invalid::checked_transform;
 use crate::{Aabb, BlockId, CellIndex, Invalid, Landcell, Mesh, PointLight, Span, require};
 
@@ -31,7 +32,10 @@ pub struct BuiltBlock {
     pub(crate) landcell_buildings: Box<[Span; 64]>,
     /// In order of landcell.
     pub(crate) doorways: Vec<Doorway>,
-    pub(crate) cell_grid: CellGrid,
+    /// The buildings' indices, each in the box of its [reach](Building::reach).
+    // Hidden, as the tables above are, because only the engine's crates read it.
+    #[doc(hidden)]
+    pub building_tree: Tree<u32>,
     #[doc(hidden)]
     pub objects: Vec<ObjectDesc>,
     /// From west to east.
@@ -60,17 +64,25 @@ impl BlockDesc {
 
     fn build_tables(self) -> Result<BuiltBlock, Invalid> {
         let id = self.id;
-        let terrain = self.terrain.map(|terrain| Terrain::build(terrain, id)).transpose()?;
+        self.terrain.iter().try_for_each(Terrain::check)?;
         let mut portals = Portals::default();
         let mut cells = Cells::build(self.cells, &mut portals)?;
         let buildings =
             each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
         portals.join_counterparts();
-        cells.building = leading_buildings(&cells, &portals, &buildings);
-        cells.is_covered = cells.building.iter().map(Option::is_some).collect();
+        portals.build_bvh(
+            cells.portals.iter().copied().chain(buildings.iter().map(|building| building.portals)),
+        );
         let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
         let mut lights = each("light", self.lights, PointLight::checked)?;
         lights.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
+
+        cells.finish_bounds(&objects);
+        let building_tree =
+            Tree::new(buildings.iter().map(|building| building.reach(&portals)).zip(0..).collect());
+        let land = self.terrain.as_ref().map(|terrain| Land { heights: &terrain.heights, block: id });
+        let cut = assign_zones(&mut cells, &portals, &buildings, &building_tree, land);
+        let terrain = self.terrain.map(|terrain| Terrain::build(terrain, id, &cut));
 
         let mut building_order: Vec<u32> = (0..buildings.len() as u32).collect();
         let landcell_of = |&building: &u32| usize::from(buildings[building as usize].landcell);
@@ -85,7 +97,7 @@ impl BlockDesc {
         doorways.sort_by_key(|doorway| doorway.landcell.0.to_array());
         Ok(BuiltBlock {
             id,
-            cell_grid: CellGrid::new(&cells),
+            building_tree,
             terrain,
             cells,
             portals,

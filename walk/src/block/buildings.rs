@@ -106,6 +106,25 @@ impl Building {
         })
     }
 
+    /// A box in the block's space that holds its portals, and its shell at every level however that is turned.
+    pub fn reach(&self, portals: &Portals) -> Aabb {
+        let affine = self.transform.to_affine(Vec3::ONE);
+        let levels =
+            self.shell.levels().iter().filter_map(|level| Some((level.mesh.as_ref()?, level.billboard)));
+        let shells = levels.chain([(&self.shell, Billboard::None)]).map(|(mesh, billboard)| {
+            if billboard == Billboard::None {
+                return mesh.bounds().transformed(affine);
+            }
+            let radius = mesh.sphere().center.length() + mesh.sphere().radius;
+            Aabb { min: self.transform.position - radius, max: self.transform.position + radius }
+        });
+        let openings = self
+            .portals
+            .rows()
+            .map(|row| Aabb::around(portals.placed_polygon(PortalIndex(row)).iter().copied()));
+        shells.chain(openings).fold(Aabb::NOWHERE, Aabb::union)
+    }
+
     /// Whether modern rules look in by a portal, counted from 0 within the building, while the shell is at a
     /// degrade level. They do if the level's tree has the portal, or its mesh leaves the opening free.
     #[inline]

@@ -3,10 +3,11 @@
 use fixedbitset::FixedBitSet;
 use glam::Vec3;
 
-use super::{CellDesc, Portals, Target, Volume};
+use super::volume::box_planes;
+use super::{CellDesc, ObjectDesc, Portals, Target, Volume};
 use crate::bvh::Bvh;
 use crate::invalid::checked_transform;
-use crate::{Aabb, CellId, CellIndex, Invalid, Mesh, PortalIndex, Span, Sphere, Transform, require};
+use crate::{Aabb, CellId, CellIndex, Invalid, Mesh, Plane, PortalIndex, Span, Sphere, Transform, require};
 
 /// The cells that a flood may enter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +48,8 @@ pub struct Cells {
     pub volume: Vec<Volume>,
     /// A sphere round its shell and portals, in the block's space.
     pub sphere: Vec<Sphere>,
-    /// The box of its shell and portals, in the block's space.
+    /// The box of its shell, portals and given volume, in the block's space. With neither shell nor volume, it
+    /// holds the cell's static objects too. The cell contains no point outside it but in the gaps behind portals.
     pub bounds: Vec<Aabb>,
     /// The first cell of its [zone](crate::Zone), or `None` for the zone of the outdoors.
     pub zone: Vec<Option<CellIndex>>,
@@ -85,19 +87,15 @@ impl Cells {
         self.portals[cell.index()].rows().map(PortalIndex)
     }
 
-    /// Whether a point in the block's space is in a cell, or in a gap behind one of its portals. A cell
-    /// without portals contains nothing.
-    // CEnvCell::point_in_cell
-    pub fn contains(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
-        !self.portals[cell.index()].is_empty() && self.encloses(cell, portals, point)
+    /// Whether a cell is all that lies in front of its [`hull_planes`](Self::hull_planes).
+    pub(super) fn hull_is_cell(&self, cell: CellIndex) -> bool {
+        self.volume[cell.index()].convex || self.shell[cell.index()].is_none()
     }
 
-    /// The same, whether it has portals or not.
-    pub fn encloses(&self, cell: CellIndex, portals: &Portals, point: Vec3) -> bool {
+    /// The inward planes of a convex hull of a cell, in the block's space.
+    pub(super) fn hull_planes(&self, cell: CellIndex) -> Vec<Plane> {
         let row = cell.index();
-        let point = self.transform[row].to_local(point);
-        self.volume[row].contains(point, self.shell[row].as_ref(), portals, self.portals[row])
-            || self.portals_of(cell).any(|portal| portals.is_in_gap(portal, point))
+        self.volume[row].placed_planes(self.transform[row]).chain(box_planes(self.bounds[row], 0.0)).collect()
     }
 
     /// Marks `seed` and every cell that a chain of portals leads to from it. `pending` is scratch.
@@ -153,7 +151,6 @@ impl Cells {
         for (cell, desc) in cells.indices().zip(&descs) {
             portals.match_backs(cells.portals[cell.index()], &desc.portals, Target::Cell(cell), &cells);
         }
-        cells.bvh = Bvh::new(&cells.bounds);
         let leads_outside = cells.leading_outside(portals);
         cells.seen_outside = descs
             .iter()
@@ -163,15 +160,35 @@ impl Cells {
         Ok(cells)
     }
 
+    /// Completes `bounds` with the block's objects, and builds the tree over them.
+    pub(super) fn finish_bounds(&mut self, objects: &[ObjectDesc]) {
+        for object in objects {
+            let Some(row) = object.cell.and_then(|number| self.index_of(number)).map(CellIndex::index) else {
+                continue;
+            };
+            if self.shell[row].is_none() && !self.volume[row].is_given {
+                for part in &object.model.parts {
+                    let affine = (object.transform * part.transform).to_affine(part.scale);
+                    self.bounds[row] =
+                        self.bounds[row].union(part.mesh.nearest().bounds().transformed(affine));
+                }
+            }
+        }
+        self.bvh = Bvh::new(&self.bounds);
+    }
+
     fn push(&mut self, desc: &CellDesc, portals: &mut Portals) -> Result<(), Invalid> {
         let transform = checked_transform(desc.transform)?;
         let rows = portals.push(&desc.portals, transform, self)?;
         let shell_corners = desc.shell.iter().flat_map(|shell| shell.bounds().corners());
         let outline =
             shell_corners.chain(desc.portals.iter().flat_map(|portal| portal.polygon.iter().copied()));
-        self.volume.push(Volume::of_cell(desc, outline.clone(), portals, rows)?);
-        self.bounds.push(Aabb::around(outline.clone().map(|point| transform.apply(point))));
-        self.zone.push(None);
+        let volume = Volume::of_cell(desc, outline.clone(), portals, rows)?;
+        let mut placed = outline.clone().map(|point| transform.apply(point)).peekable();
+        let placed =
+            if placed.peek().is_some() { Aabb::around(placed) } else { Aabb::around([transform.position]) };
+        self.bounds.push(volume.placed_bounds(transform, placed));
+        self.volume.push(volume);
         self.sphere.push(Sphere::around(outline).placed(transform, Vec3::ONE));
         self.stab.push(self.stab_of(desc.visible.as_ref()));
         self.transform.push(transform);

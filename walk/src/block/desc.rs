@@ -69,7 +69,8 @@ pub struct CellDesc {
     /// Whether the landscape is kept while the eye is here. Default: if a chain of portals leads outside.
     pub seen_outside: Option<bool>,
     /// The inward planes of its convex volume, in its own space. Default: what its shell and portals
-    /// enclose, convex or not.
+    /// enclose, convex or not; with no shell, the box of its portals and static objects. A volume that is open on
+    /// some side ends 24 m past the shell and portals.
     pub volume: Option<Vec<Plane>>,
 }
 

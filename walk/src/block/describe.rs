@@ -42,7 +42,7 @@ impl BuiltBlock {
             portals: cells.portals_of(cell).map(|portal| self.describe_portal(portal)).collect(),
             visible: self.numbers_in(&cells.stab[row]),
             seen_outside: Some(cells.seen_outside[row]),
-            volume: (volume.convex && volume.bounds.is_none()).then(|| volume.planes.clone()),
+            volume: volume.is_given.then(|| volume.planes.clone()),
         }
     }
 

@@ -3,12 +3,15 @@
 mod build;
 mod buildings;
 mod cells;
+mod containment;
+mod cover;
 mod desc;
 mod describe;
-mod grid;
+mod land_cut;
 mod model;
 mod polygon;
 mod portals;
+mod room_overlap;
 pub mod terrain;
 mod volume;
 mod whole_terrain;

@@ -2,11 +2,15 @@
 
 use glam::Vec3;
 
-use super::polygon::{Polygon, mean, without_dents};
+use super::polygon::{Polygon, edge_planes, mean, without_dents};
 use super::{BackPortal, Cells, Destination, PortalDesc};
+use crate::bvh::{Bvh, SlabTest};
 use crate::geometry::{STANDING_MARGIN, within_edges};
 use crate::invalid::check_point;
-use crate::{CellId, CellIndex, Invalid, Plane, PortalIndex, ROOT_SLACK, Side, Span, Transform, require};
+use crate::rays::Ray;
+use crate::{
+    Aabb, CellId, CellIndex, Invalid, Plane, PortalIndex, ROOT_SLACK, Side, Span, Transform, require,
+};
 
 /// The most portals that one cell or building has.
 pub const MAX_PORTALS: usize = 1024;
@@ -14,6 +18,8 @@ pub const MAX_PORTALS: usize = 1024;
 pub const SHAPE_TOLERANCE: f32 = 0.02;
 /// The most points that a portal has.
 pub const MAX_PORTAL_POINTS: usize = 32;
+/// An owner with at most this many portals has them all tested, which is faster than a search.
+const FEW_PORTALS: usize = 24;
 
 /// Where a portal leads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +70,8 @@ pub struct Portals {
     front_rows: Vec<Span>,
     /// The portals that have a counterpart, in order of that counterpart.
     fronts: Vec<PortalIndex>,
+    /// Over the boxes of all polygons, in the block's space. It is empty if no owner has many.
+    bvh: Bvh,
 }
 
 impl Portals {
@@ -102,6 +110,51 @@ impl Portals {
     #[inline]
     pub fn is_in_gap(&self, portal: PortalIndex, point: Vec3) -> bool {
         self.gap[portal.index()] > 0.0 && self.is_stood_in(portal, point)
+    }
+
+    /// Those of one owner's portals that may meet a box in the block's space.
+    #[inline]
+    pub fn meeting(&self, rows: Span, bounds: Aabb) -> impl Iterator<Item = PortalIndex> {
+        self.matching(rows, move |node| node.meets(bounds, 0.0))
+    }
+
+    /// Those of one owner's portals that may come within `reach` metres of a ray in the block's space.
+    #[inline]
+    pub fn along(&self, rows: Span, ray: Ray, reach: f32) -> impl Iterator<Item = PortalIndex> {
+        let slabs = SlabTest::new(&ray, Vec3::splat(reach));
+        self.matching(rows, move |node| slabs.entry(node, &ray).is_some())
+    }
+
+    #[inline]
+    fn matching(&self, rows: Span, admits: impl Fn(Aabb) -> bool) -> impl Iterator<Item = PortalIndex> {
+        let (mut all, mut found) =
+            (rows.rows(), self.bvh.matching(admits).filter(move |row| rows.rows().contains(row)));
+        std::iter::from_fn(move || if rows.len() <= FEW_PORTALS { all.next() } else { found.next() })
+            .map(PortalIndex)
+    }
+
+    /// The inward planes of the gap behind a portal, in the block's space, if it has one.
+    pub(super) fn gap_planes(&self, portal: PortalIndex) -> Option<Vec<Plane>> {
+        let (polygon, gap) = (self.placed_polygon(portal), self.gap[portal.index()]);
+        if gap == 0.0 {
+            return None;
+        }
+        let plane = Plane::of_polygon(polygon)?;
+        let facing = self.link[portal.index()].side.of(plane);
+        Some(
+            edge_planes(polygon, plane.normal)
+                .chain([facing.flipped(), Plane { d: facing.d + gap, ..facing }])
+                .collect(),
+        )
+    }
+
+    /// Builds the tree that searches use, given every owner's rows.
+    pub(super) fn build_bvh(&mut self, mut owners: impl Iterator<Item = Span>) {
+        if owners.any(|rows| rows.len() > FEW_PORTALS) {
+            let boxes =
+                self.polygon.iter().map(|rows| Aabb::around(self.points[rows.range()].iter().copied()));
+            self.bvh = Bvh::new(&boxes.collect::<Vec<_>>());
+        }
     }
 
     /// Closes or opens a portal, with every portal that shares its opening.

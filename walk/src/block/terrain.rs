@@ -140,6 +140,8 @@ pub struct Terrain {
     /// The subsets that draw the whole block at full detail in the fewest draws, for modern rules. They lack the
     /// land that lies inside rooms of the outdoors' zone, and are what searches of the mesh find.
     pub whole: Range<u16>,
+    /// Whether `whole` lacks any land.
+    pub is_cut: bool,
     /// The least of its heights.
     pub lowest: f32,
     /// The greatest of its heights.
@@ -147,7 +149,7 @@ pub struct Terrain {
 }
 
 impl Terrain {
-    pub(super) fn build(desc: TerrainDesc, block: BlockId) -> Result<Self, Invalid> {
+    pub(super) fn check(desc: &TerrainDesc) -> Result<(), Invalid> {
         for (index, (&height, &material)) in desc.heights.iter().zip(&desc.vertex_materials).enumerate() {
             check_point(Vec3::Z * height, format_args!("height {index}"))?;
             let count = desc.materials.len();
@@ -157,16 +159,21 @@ impl Terrain {
                 "names material {material} of {count}; materials count from 0"
             );
         }
+        Ok(())
+    }
+
+    /// The ground of a description that has passed [`check`](Self::check).
+    pub(super) fn build(desc: TerrainDesc, block: BlockId, cut: &CutLand) -> Self {
         let mut geometry = Geometry { materials: desc.materials.clone(), ..Geometry::default() };
         for detail in Detail::all() {
             push_detail(&mut geometry, &desc, block, detail);
         }
         let positions = geometry.vertices.iter().map(|vertex| vertex.position);
         (geometry.bounds, geometry.sphere) = (Aabb::around(positions.clone()), Sphere::around(positions));
-        let whole = push_whole(&mut geometry, &desc, block, &CutLand::new());
+        let whole = push_whole(&mut geometry, &desc, block, cut);
         let lowest = desc.heights.into_iter().fold(f32::INFINITY, f32::min);
         let highest = desc.heights.into_iter().fold(f32::NEG_INFINITY, f32::max);
-        Ok(Self { desc, mesh: Mesh::of_geometry(geometry), whole, lowest, highest })
+        Self { desc, mesh: Mesh::of_geometry(geometry), whole, is_cut: !cut.is_empty(), lowest, highest }
     }
 
     /// The two triangles of a landcell of `block`, at their true heights and facing up.
@@ -281,8 +288,11 @@ mod tests {
 
     #[test]
     fn each_detail_finds_its_own_cells_in_the_mesh() {
-        let terrain =
-            Terrain::build(TerrainDesc::new([3.0; 81], Material::default()), BlockId::new(1, 1)).unwrap();
+        let terrain = Terrain::build(
+            TerrainDesc::new([3.0; 81], Material::default()),
+            BlockId::new(1, 1),
+            &CutLand::new(),
+        );
         for detail in Detail::all() {
             let side = u16::from(detail.side());
             let last = &terrain.mesh.subsets()[usize::from(detail.first_subset() + side * side - 1)];

@@ -1,13 +1,11 @@
 //! The space that an interior cell takes up. Everything here is in the cell's own space.
 
-use std::f32::consts::PI;
-
 use glam::Vec3;
 
-use super::{CellDesc, Portals};
-use crate::geometry::{EPSILON, fan};
-use crate::rays::Ray;
-use crate::{Aabb, Invalid, Mesh, Plane, PortalIndex, Span, Sphere, require};
+use super::polygon::clip;
+use super::{CellDesc, MAX_REACH, Portals};
+use crate::geometry::EPSILON;
+use crate::{Aabb, Invalid, LANDCELL_SIZE, Mesh, Plane, PortalIndex, Span, Sphere, Transform, require};
 
 /// A shell with more planes than this is not searched for convexity, which takes planes times vertices.
 const MAX_PLANES: usize = 256;
@@ -15,6 +13,10 @@ const MAX_PLANES: usize = 256;
 const CONVEX_TOLERANCE: f32 = 0.001;
 /// How far a sphere may be from a cell and still touch it, in metres.
 const TOUCH_MARGIN: f32 = 0.01;
+/// How far a given volume that is open on some side reaches past its cell's shell and portals, in metres.
+const OPEN_REACH: f32 = LANDCELL_SIZE;
+/// How far a hull's face may be behind its other planes, in metres, so that two equal planes keep theirs.
+const FACE_ROUNDING: f32 = 0.002;
 
 /// A convex hull of a cell, and whether the cell fills it.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +27,8 @@ pub struct Volume {
     pub bounds: Option<Aabb>,
     /// Whether the hull is the cell. If not, its shell and portals must also enclose a point.
     pub convex: bool,
+    /// Whether the cell's description gave the planes.
+    pub is_given: bool,
 }
 
 impl Volume {
@@ -43,7 +47,7 @@ impl Volume {
                 "volume",
                 "has a plane that is not finite or whose normal is not of length 1; normalise it"
             );
-            return Ok(Self { planes: given.clone(), bounds: None, convex: true });
+            return Ok(Self { planes: given.clone(), bounds: None, convex: true, is_given: true });
         }
         let triangles = desc.shell.iter().flat_map(Mesh::triangles).map(|(triangle, _)| triangle);
         let faces = triangles.clone().filter_map(|triangle| Plane::of_polygon(&triangle));
@@ -51,7 +55,7 @@ impl Volume {
         let mut planes: Vec<Plane> = Vec::new();
         for plane in rows.rows().map(|row| portals.facing_plane(PortalIndex(row))).chain(faces) {
             if planes.len() > MAX_PLANES {
-                return Ok(Self { planes: Vec::new(), bounds, convex: false });
+                return Ok(Self { planes: Vec::new(), bounds, convex: false, is_given: false });
             }
             let same = |known: &Plane| {
                 known.normal.abs_diff_eq(plane.normal, 1e-6) && (known.d - plane.d).abs() < 1e-5
@@ -66,17 +70,40 @@ impl Volume {
             .chain(desc.portals.iter().flat_map(|portal| portal.polygon.iter().copied()))
             .collect();
         planes.retain(|plane| points.iter().all(|&point| plane.distance(point) >= -CONVEX_TOLERANCE));
-        Ok(Self { convex: planes.len() == faces, planes, bounds })
+        Ok(Self { convex: planes.len() == faces, planes, bounds, is_given: false })
     }
 
-    // BSPNODE::point_inside_cell_bsp
-    pub(super) fn contains(&self, point: Vec3, shell: Option<&Mesh>, portals: &Portals, rows: Span) -> bool {
-        let rows = rows.rows().map(PortalIndex);
-        self.touches_box(Aabb { min: point, max: point })
-            && (self.convex
-                || rows.clone().any(|portal| portals.is_stood_in(portal, point))
-                || winding_number(point, shell, portals, rows.clone()) > 0.5
-                || is_walled_in(point, shell, portals, rows))
+    /// Its planes in the block's space, where the cell sits at `transform`.
+    pub(super) fn placed_planes(&self, transform: Transform) -> impl Iterator<Item = Plane> {
+        let sides = self.bounds.into_iter().flat_map(|bounds| box_planes(bounds, 0.0));
+        self.planes.iter().copied().chain(sides).map(move |plane| {
+            let normal = transform.rotation * plane.normal;
+            Plane { normal, d: plane.d - normal.dot(transform.position) }
+        })
+    }
+
+    /// The cell's box in the block's space. `outline` is the box there of its shell and portals.
+    pub(super) fn placed_bounds(&self, transform: Transform, outline: Aabb) -> Aabb {
+        if self.is_given {
+            let planes: Vec<_> = self.placed_planes(transform).collect();
+            let [near, far] = [OPEN_REACH, MAX_REACH]
+                .map(|reach| Aabb { min: outline.min - reach, max: outline.max + reach });
+            let is_clear_of = |hull: &Aabb, limit: Aabb| {
+                (hull.min - limit.min).min(limit.max - hull.max).min_element() > 1.0
+            };
+            let within_reach = box_of_hull(&planes, near);
+            let closed = (within_reach.filter(|hull| is_clear_of(hull, near)))
+                .or_else(|| box_of_hull(&planes, far).filter(|hull| is_clear_of(hull, far)));
+            return closed.or(within_reach).map_or(outline, |hull| hull.union(outline));
+        }
+        match (self.bounds, &self.planes[..]) {
+            // With no shell, and portals in one plane, nothing gives it a depth. It is as deep as they are wide.
+            (None, [plane]) => {
+                let step = transform.rotation * plane.normal * outline.min.distance(outline.max);
+                outline.union(Aabb { min: outline.min + step, max: outline.max + step })
+            }
+            _ => outline,
+        }
     }
 
     /// Whether a sphere may reach into it.
@@ -93,50 +120,36 @@ impl Volume {
     }
 }
 
-/// The share of all directions from `point` in which the shell and portals face it, less those in which
-/// they face away: 1 inside and 0 outside, and near those if the shell has holes.
-fn winding_number(
-    point: Vec3,
-    shell: Option<&Mesh>,
-    portals: &Portals,
-    rows: impl Iterator<Item = PortalIndex>,
-) -> f32 {
-    // Van Oosterom and Strackee's formula, positive for a triangle that faces the point.
-    let solid_angle = |triangle: [Vec3; 3]| {
-        let [a, b, c] = triangle.map(|corner| (corner - point).normalize_or_zero());
-        -2.0 * a.dot(b.cross(c)).atan2(1.0 + a.dot(b) + b.dot(c) + c.dot(a))
-    };
-    let of_shell: f32 =
-        shell.into_iter().flat_map(Mesh::triangles).map(|(triangle, _)| solid_angle(triangle)).sum();
-    let of_portal = |portal: PortalIndex| {
-        let polygon = portals.local_polygon(portal);
-        let angle: f32 = fan(polygon).map(solid_angle).sum();
-        angle.abs().copysign(portals.facing_plane(portal).distance(point))
-    };
-    (of_shell + rows.map(of_portal).sum::<f32>()) / (4.0 * PI)
+/// The inward planes of a box that is grown by `margin`.
+pub(super) fn box_planes(bounds: Aabb, margin: f32) -> [Plane; 6] {
+    std::array::from_fn(|side| {
+        let (axis, normal) = (side / 2, Vec3::AXES[side / 2]);
+        if side % 2 == 0 {
+            Plane { normal, d: margin - bounds.min[axis] }
+        } else {
+            Plane { normal: -normal, d: margin + bounds.max[axis] }
+        }
+    })
 }
 
-/// Whether the first thing that lies downward and to each side of `point` faces it. Walls that are solid, or
-/// two-sided and wound at random, have no winding number to speak of.
-fn is_walled_in(
-    point: Vec3,
-    shell: Option<&Mesh>,
-    portals: &Portals,
-    rows: impl Iterator<Item = PortalIndex> + Clone,
-) -> bool {
-    // A little off the axes, so that no ray runs along a seam.
-    const ASKEW: Vec3 = Vec3::new(0.013, 0.029, 0.007);
-    [Vec3::X, Vec3::NEG_X, Vec3::Y, Vec3::NEG_Y, Vec3::NEG_Z].into_iter().all(|axis| {
-        let ray = Ray::new(point, axis + ASKEW);
-        let walls = shell.into_iter().flat_map(Mesh::triangles).filter_map(|(triangle, material)| {
-            ray.crosses(triangle).map(|(along, is_front)| (along, is_front || material.two_sided))
-        });
-        let openings = rows.clone().filter_map(|portal| {
-            let (along, _) = fan(portals.local_polygon(portal)).find_map(|triangle| ray.crosses(triangle))?;
-            Some((along, portals.facing_plane(portal).distance(point) > 0.0))
-        });
-        // Where solids touch, a front and a back coincide.
-        let order = |&(along, faces): &(f32, bool)| if faces { along } else { along + CONVEX_TOLERANCE };
-        walls.chain(openings).min_by(|a, b| order(a).total_cmp(&order(b))).is_some_and(|(_, faces)| faces)
-    })
+/// The box of the part of `limit` that is in front of all the planes, if any is. Planes past the first
+/// [`MAX_PLANES`] that cut `limit` are left out, which only makes it larger.
+pub(super) fn box_of_hull(planes: &[Plane], limit: Aabb) -> Option<Aabb> {
+    if planes.iter().any(|&plane| limit.reach(plane) < 0.0) {
+        return None;
+    }
+    let cutting = planes.iter().copied().filter(|plane| limit.reach(plane.flipped()) > 0.0);
+    let sides: Vec<_> = cutting.take(MAX_PLANES).chain(box_planes(limit, 0.0)).collect();
+    let (center, size) = (limit.center(), limit.min.distance(limit.max) + 1.0);
+    let mut hull = Aabb::NOWHERE;
+    for side in &sides {
+        let normal = side.normal.normalize();
+        let (across, up) = normal.any_orthonormal_pair();
+        let middle = center - normal * (side.distance(center) / side.normal.length());
+        let face = [across, up, -across, -up].map(|way| middle + way * size);
+        for corner in clip(&face, sides.iter().map(|&plane| Plane { d: plane.d + FACE_ROUNDING, ..plane })) {
+            hull = hull.union(Aabb { min: corner, max: corner });
+        }
+    }
+    (hull != Aabb::NOWHERE).then_some(hull)
 }

@@ -94,9 +94,7 @@ impl Block {
 
     /// Its lowest-numbered cell that contains a point in its space.
     pub fn cell_at(&self, point: Vec3) -> Option<CellIndex> {
-        let cells = &self.built.cells;
-        let near = self.built.cell_grid.near(point.truncate());
-        near.iter().copied().find(|&cell| cells.contains(cell, &self.built.portals, point))
+        self.built.cells.at(&self.built.portals, point)
     }
 
     /// The box of a building's shell in the block's space, if it sticks out of the block's square or above
