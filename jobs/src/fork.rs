@@ -50,9 +50,8 @@ impl Fork {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             // A task that an earlier fork left queued serves this one, so a stalled pool gathers no backlog.
             for _ in latch.queued.load(Relaxed)..helpers {
-                latch.queued.fetch_add(1, Relaxed);
-                let latch = Arc::clone(latch);
-                workers.detach(move || latch.help());
+                let task = QueuedTask::new(latch);
+                workers.detach(move || task.start());
             }
             work();
         }));
@@ -61,6 +60,28 @@ impl Fork {
         if let Some(panic) = outcome.err().or(worker_panic.map(|boxed| *boxed)) {
             resume_unwind(panic);
         }
+    }
+}
+
+/// A task that has not started. It is counted until it starts, or is dropped with its pool.
+struct QueuedTask(Arc<Latch>);
+
+impl QueuedTask {
+    fn new(latch: &Arc<Latch>) -> Self {
+        latch.queued.fetch_add(1, Relaxed);
+        Self(Arc::clone(latch))
+    }
+
+    fn start(self) {
+        let latch = Arc::clone(&self.0);
+        drop(self);
+        latch.help();
+    }
+}
+
+impl Drop for QueuedTask {
+    fn drop(&mut self) {
+        self.0.queued.fetch_sub(1, Relaxed);
     }
 }
 
@@ -76,7 +97,7 @@ struct Latch {
     state: AtomicUsize,
     /// Points to a [`Work`] on the caller's stack, from opening until `close` returns.
     work: AtomicPtr<()>,
-    /// Tasks spawned and not yet started.
+    /// How many [`QueuedTask`]s there are.
     queued: AtomicUsize,
     /// Boxed twice to be one word, which needs no lock.
     panic: AtomicCell<Option<Box<Box<dyn Any + Send>>>>,
@@ -84,12 +105,11 @@ struct Latch {
 
 impl Latch {
     fn help(&self) {
-        self.queued.fetch_sub(1, Relaxed);
         let enter = |state| (state & OPEN != 0).then_some(state + ONE_INSIDE);
         if self.state.fetch_update(Acquire, Relaxed, enter).is_err() {
             return;
         }
-        // SAFETY: the gate was open, so `share` had stored the pointer (its Release pairs with the Acquire
+        // SAFETY: the latch was open, so `share` had stored the pointer (its Release pairs with the Acquire
         // above). It neither returns nor unwinds before `close` sees the decrement below, and `&mut Fork`
         // keeps any other call from replacing the pointer meanwhile.
         let work = unsafe { *self.work.load(Relaxed).cast::<Work<'_>>() };

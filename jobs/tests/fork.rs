@@ -1,10 +1,13 @@
 //! The fork's promises: each item once, real help, no waiting for absent workers, and panics.
 
+use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Barrier, mpsc};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
+use std::time::Duration;
 
-use bevy_tasks::TaskPoolBuilder;
+use bevy_tasks::{TaskPool, TaskPoolBuilder};
 use framewalk_jobs::{Fork, Workers};
 
 #[test]
@@ -43,6 +46,35 @@ fn a_busy_pool_is_not_waited_for() {
     Fork::default().for_each(&Workers::on_pool(Arc::clone(&pool)), &mut items, |_, item| *item = 1);
     assert_eq!(items, [1; 8]);
     drop(release);
+}
+
+/// A pool that reports one thread and then never starts a task, as one that is dropped in time does not.
+struct Stalled {
+    pools: [TaskPool; 2],
+    uses: AtomicUsize,
+}
+
+impl Deref for Stalled {
+    type Target = TaskPool;
+
+    fn deref(&self) -> &TaskPool {
+        &self.pools[self.uses.fetch_add(1, Ordering::Relaxed).min(1)]
+    }
+}
+
+#[test]
+fn a_fork_gets_help_again_after_a_pool_is_dropped_with_its_task() {
+    let pools = [1, 0].map(|threads| TaskPoolBuilder::new().num_threads(threads).build());
+    let mut fork = Fork::default();
+    fork.for_each(&Workers::on_pool(Stalled { pools, uses: AtomicUsize::new(0) }), &mut [(); 2], |_, ()| ());
+
+    // The first item waits for the second, which only another thread can run meanwhile.
+    let (tell, told) = mpsc::channel();
+    let told = Mutex::new(told);
+    fork.for_each(&Workers::new(2), &mut [(); 2], |index, ()| match index {
+        0 => told.lock().unwrap().recv_timeout(Duration::from_secs(60)).expect("no worker came"),
+        _ => tell.send(()).unwrap(),
+    });
 }
 
 #[test]
