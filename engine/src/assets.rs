@@ -1,10 +1,10 @@
 //! The world's meshes, materials and textures, as a host that draws the commands itself needs them.
 
 use framewalk_walk::assets::MeshRef;
+use framewalk_walk::handles::HandleMap;
 use framewalk_walk::{
     Change, Draw, Feed, Lighting, Material, MaterialId, Mesh, MeshId, PartId, Pose, Texture, TextureId,
 };
-use slotmap::SlotMap;
 
 use crate::{AssetId, Error, Frame, ObjectId, World};
 
@@ -15,7 +15,7 @@ pub(crate) enum Held {
 }
 
 /// The assets that the host keeps in the world itself.
-pub(crate) type HeldAssets = SlotMap<AssetId, Held>;
+pub(crate) type HeldAssets = HandleMap<AssetId, Held>;
 
 impl World {
     /// Keeps a mesh in the world, with its levels, materials and textures, until

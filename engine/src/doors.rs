@@ -6,20 +6,42 @@ use framewalk_walk::{BlockId, BuiltBlock, Invalid, PortalIndex, Tables};
 
 use crate::{PortalId, World};
 
+#[derive(Clone, Copy)]
+struct Setting {
+    /// How many settings were made before it. Both sides of one opening can be named, and the later one holds.
+    serial: u64,
+    open: bool,
+}
+
 /// What the host has set, kept so that it outlasts a block's reload.
 #[derive(Default)]
 pub(crate) struct Doors {
-    /// Oldest first, as the two sides of one opening can both be named.
-    settings: HashMap<BlockId, Vec<(PortalId, bool)>>,
+    settings: HashMap<BlockId, HashMap<PortalId, Setting>>,
+    made: u64,
 }
 
 impl Doors {
-    /// Sets the portals of a block that has just come.
-    pub fn restore(&self, tables: &mut Tables, id: BlockId) {
-        let Some((settings, block)) = self.settings.get(&id).zip(tables.blocks.get_mut(id)) else { return };
-        for &(portal, open) in settings {
+    pub fn has_settings(&self, block: BlockId) -> bool {
+        self.settings.contains_key(&block)
+    }
+
+    /// Sets the portals of a block that has just come. `renumber` gives the id that a portal has now, unless it is gone.
+    pub fn restore(
+        &mut self,
+        tables: &mut Tables,
+        id: BlockId,
+        renumber: impl Fn(PortalId) -> Option<PortalId>,
+    ) {
+        let Some((settings, block)) = self.settings.get_mut(&id).zip(tables.blocks.get_mut(id)) else {
+            return;
+        };
+        let mut in_order: Vec<_> = settings.drain().collect();
+        in_order.sort_unstable_by_key(|(_, setting)| setting.serial);
+        for (portal, setting) in in_order {
+            let Some(portal) = renumber(portal) else { continue };
+            settings.insert(portal, setting);
             if let Some(row) = row_of(portal, &block.built) {
-                block.built.portals.set_closed(row, !open);
+                block.built.portals.set_closed(row, !setting.open);
             }
         }
     }
@@ -41,7 +63,8 @@ impl World {
     /// Opens or closes a portal and its counterpart. A closed one passes no view, draws no panel, and stops
     /// rays and moving spheres. The door's leaf is the host's to show.
     ///
-    /// The setting outlasts the block: it can be made before the block loads, and holds after a reload.
+    /// The setting outlasts the block: it can be made before the block loads, and holds after a reload. If
+    /// the reload changes the numbers, it goes to the portal that is in the same place, under that portal's new id.
     ///
     /// # Errors
     /// If the block is present and has no such portal.
@@ -56,9 +79,9 @@ impl World {
             let row = row_of(portal, &block.built).ok_or_else(missing)?;
             block.built.portals.set_closed(row, !open);
         }
-        let settings = self.doors.settings.entry(portal.block()).or_default();
-        settings.retain(|&(earlier, _)| earlier != portal);
-        settings.push((portal, open));
+        let setting = Setting { serial: self.doors.made, open };
+        self.doors.settings.entry(portal.block()).or_default().insert(portal, setting);
+        self.doors.made += 1;
         Ok(())
     }
 

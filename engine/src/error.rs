@@ -6,8 +6,8 @@ use framewalk_walk::Invalid;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The handle's mover has been despawned, or its asset removed.
-    #[error("the handle is stale: what it named has been despawned or removed")]
+    /// The handle's mover has been despawned, or its asset removed, or the handle is of another world.
+    #[error("the handle is stale: what it named has been despawned or removed, or is in another world")]
     StaleHandle,
     /// An argument is out of range or refers to nothing.
     #[error(transparent)]

@@ -82,6 +82,7 @@ mod frame;
 pub mod gltf;
 mod movers;
 mod query;
+mod reload;
 #[cfg(feature = "gpu")]
 mod render;
 mod stream;

@@ -16,6 +16,7 @@ use crate::Frame;
 use crate::assets::HeldAssets;
 use crate::doors::Doors;
 use crate::movers::Movers;
+use crate::reload::FloorPlans;
 use crate::stream::Streaming;
 
 /// The most threads that share a frame. Its work is too short to feed more.
@@ -24,11 +25,12 @@ const MAX_THREADS: usize = 64;
 /// Blocks, movers and the sky, ready to be walked.
 ///
 /// Changes take `&mut self` and happen between frames. [`walk`](Self::walk) takes `&self`, so any number
-/// of cameras can walk one world, on any threads.
+/// of cameras can walk one world, on any threads. Dropping it never waits for a load.
 pub struct World {
     pub(crate) tables: Tables,
     pub(crate) movers: Movers,
     pub(crate) doors: Doors,
+    pub(crate) floor_plans: FloorPlans,
     pub(crate) held: HeldAssets,
     pub(crate) streaming: Streaming,
     workers: Workers,
@@ -68,6 +70,7 @@ impl World {
             tables: Tables::new(within_range(settings)),
             movers: Movers::default(),
             doors: Doors::default(),
+            floor_plans: FloorPlans::default(),
             held: HeldAssets::default(),
             streaming: Streaming::default(),
             workers,
@@ -80,13 +83,17 @@ impl World {
         &self.tables.settings
     }
 
-    /// Changes the settings from the next walk on. The degrade multiplier is clamped to its range, and a NaN
-    /// is taken as the default.
+    /// Changes the settings from the next walk on. The degrade multiplier and `min_pixels` are clamped to their
+    /// ranges, and a NaN is taken as the default. Changing the rules finds the cells of every object afresh.
     pub fn set_settings(&mut self, settings: Settings) {
         if !self.shares_pool && settings.threads != self.tables.settings.threads {
             self.workers = own_workers(settings.threads);
         }
-        self.tables.settings = within_range(settings);
+        let changes_rules = settings.rules != self.tables.settings.rules;
+        self.tables.set_settings(within_range(settings));
+        if changes_rules {
+            self.refresh_emitters();
+        }
     }
 
     /// The sun, the ambient light and the fog.
@@ -127,7 +134,7 @@ impl World {
     /// or once the focus has left it behind and returns.
     pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
         self.streaming.disown(id);
-        self.tables.remove_block(id)
+        self.unpublish(id)
     }
 
     /// Whether a block is present.
@@ -187,15 +194,6 @@ impl World {
     pub(crate) fn set_focus(&mut self, focus: Option<Location>) {
         self.tables.focus = focus.map(|focus| self.tables.resolve(focus));
     }
-
-    /// Puts a block in the tables, with its doors as the host last set them and the movers that wait for it.
-    pub(crate) fn publish(&mut self, block: BuiltBlock) {
-        framewalk_jobs::zone!("publish");
-        let id = block.id();
-        self.tables.insert_block(block);
-        self.doors.restore(&mut self.tables, id);
-        self.settle_movers(id);
-    }
 }
 
 fn own_workers(threads: usize) -> Workers {
@@ -207,5 +205,6 @@ fn within_range(mut settings: Settings) -> Settings {
     let or_default = |value: f32, default| if value.is_nan() { default } else { value };
     settings.degrade_distance = or_default(settings.degrade_distance, Settings::default().degrade_distance);
     settings.degrade_multiplier = or_default(settings.degrade_multiplier, 0.0).clamp(-1.0, 1.0);
+    settings.min_pixels = or_default(settings.min_pixels, Settings::default().min_pixels).max(0.0);
     settings
 }

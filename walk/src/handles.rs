@@ -1,15 +1,126 @@
 //! The names of objects and portals, which outlast any row of the tables.
 
-use slotmap::{Key, KeyData};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
 
+use slotmap::{DefaultKey, Key, SlotMap};
+
+use crate::assets::next_serial;
 use crate::tables::Identity;
 use crate::{BlockId, CellId};
 
-slotmap::new_key_type! {
-    /// A moving object or an emitter. Once that is despawned, the handle is stale for good.
-    pub struct MoverId;
-    /// A mesh, material or texture that the host keeps in the world.
-    pub struct AssetId;
+/// A generational index, with the [`HandleMap`] that gave it out. The default names nothing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RawHandle {
+    map: u64,
+    key: DefaultKey,
+}
+
+/// A public name for a [`RawHandle`].
+pub trait Handle: Copy {
+    /// The handle that wraps `raw`.
+    fn from_raw(raw: RawHandle) -> Self;
+    /// What it wraps.
+    fn raw(self) -> RawHandle;
+}
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(RawHandle);
+
+        impl Handle for $name {
+            fn from_raw(raw: RawHandle) -> Self {
+                Self(raw)
+            }
+
+            fn raw(self) -> RawHandle {
+                self.0
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}({:?})", stringify!($name), self.0.key.data())
+            }
+        }
+    )*};
+}
+
+handles! {
+    /// A moving object or an emitter. Once that is despawned, the handle is stale for good. It is stale in any other
+    /// world too.
+    MoverId;
+    /// A mesh, material or texture that the host keeps in one world.
+    AssetId;
+}
+
+/// A slot map that knows its own handles from those of any other.
+pub struct HandleMap<H, T> {
+    serial: u64,
+    slots: SlotMap<DefaultKey, T>,
+    handle: PhantomData<H>,
+}
+
+impl<H, T> Default for HandleMap<H, T> {
+    fn default() -> Self {
+        Self { serial: next_serial(), slots: SlotMap::new(), handle: PhantomData }
+    }
+}
+
+impl<H: Handle, T> HandleMap<H, T> {
+    /// Adds a value.
+    pub fn insert(&mut self, value: T) -> H {
+        self.insert_with_handle(|_| value)
+    }
+
+    /// Adds a value that is made from its own handle.
+    pub fn insert_with_handle(&mut self, make: impl FnOnce(H) -> T) -> H {
+        let map = self.serial;
+        let handle = |key| H::from_raw(RawHandle { map, key });
+        handle(self.slots.insert_with_key(|key| make(handle(key))))
+    }
+
+    /// Takes out a value, unless its handle is stale.
+    pub fn remove(&mut self, handle: H) -> Option<T> {
+        self.slots.remove(self.key_of(handle)?)
+    }
+
+    /// A value, unless its handle is stale.
+    pub fn get(&self, handle: H) -> Option<&T> {
+        self.slots.get(self.key_of(handle)?)
+    }
+
+    /// A value, unless its handle is stale.
+    pub fn get_mut(&mut self, handle: H) -> Option<&mut T> {
+        self.slots.get_mut(self.key_of(handle)?)
+    }
+
+    /// Every value.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = &T> {
+        self.slots.values()
+    }
+
+    fn key_of(&self, handle: H) -> Option<DefaultKey> {
+        let RawHandle { map, key } = handle.raw();
+        (map == self.serial).then_some(key)
+    }
+}
+
+impl<H: Handle, T> Index<H> for HandleMap<H, T> {
+    type Output = T;
+
+    fn index(&self, handle: H) -> &T {
+        self.get(handle).expect("the handle is not stale")
+    }
+}
+
+impl<H: Handle, T> IndexMut<H> for HandleMap<H, T> {
+    fn index_mut(&mut self, handle: H) -> &mut T {
+        self.get_mut(handle).expect("the handle is not stale")
+    }
 }
 
 /// An object that a frame can show or a ray can hit.
@@ -33,7 +144,7 @@ impl ObjectId {
     pub fn of(identity: Identity) -> Self {
         match identity {
             Identity::Static(block, index) => Self::Static { block, index },
-            Identity::Moving(key) => Self::Mover(KeyData::from_ffi(key).into()),
+            Identity::Moving(mover) => Self::Mover(mover),
         }
     }
 }
@@ -41,14 +152,6 @@ impl ObjectId {
 impl From<MoverId> for ObjectId {
     fn from(mover: MoverId) -> Self {
         Self::Mover(mover)
-    }
-}
-
-impl MoverId {
-    // Hidden because only the engine writes the tables.
-    #[doc(hidden)]
-    pub fn key(self) -> u64 {
-        self.data().as_ffi()
     }
 }
 

@@ -1,5 +1,8 @@
 //! Movers that ride on others.
 
+use std::collections::BTreeMap;
+use std::ops::Bound;
+
 use framewalk_walk::invalid::checked_transform;
 use framewalk_walk::{Location, Transform, require};
 
@@ -14,11 +17,26 @@ pub(super) struct Attachment {
     parent: MoverId,
     part: Option<usize>,
     transform: Transform,
+    /// How many attachments were made before it.
+    serial: u64,
+}
+
+/// The movers that ride on one, by the part that they ride on and then by the serial of their attachment.
+#[derive(Default)]
+pub(super) struct Children(BTreeMap<(Option<usize>, u64), MoverId>);
+
+impl Children {
+    pub fn newest_first(&self) -> Vec<MoverId> {
+        let mut children: Vec<_> = self.0.iter().map(|(&(_, serial), &child)| (serial, child)).collect();
+        children.sort_unstable();
+        children.into_iter().rev().map(|(_, child)| child).collect()
+    }
 }
 
 impl World {
     /// Makes `child` ride on `parent`, at `transform` in the space of the parent or of one of its parts.
-    /// The child moves, fades and despawns with the parent, and is drawn in the parent's cells.
+    /// The child moves, fades and despawns with the parent, and has the parent's home cell. Under retail rules it is
+    /// drawn in the parent's cells, and under modern rules in all that it reaches.
     ///
     /// # Errors
     /// If a handle is stale, the parent has no such part, the transform is out of range, or the child would
@@ -46,12 +64,14 @@ impl World {
             "would make a chain of over {MAX_CHAIN} movers; use the parts of one model"
         );
 
-        // An emitter stays in its owner's home cell alone.
+        // An emitter never takes its owner's other cells.
         let (object, leader) = (rider.object, rider.particles.is_none().then_some(carrier.object));
         self.leave_parent(child);
         self.tables.set_leader(object, leader);
-        self.movers.rows[child].attachment = Some(Attachment { parent, part, transform });
-        self.movers.rows[parent].children.push(child);
+        let serial = self.movers.attachments;
+        self.movers.attachments += 1;
+        self.movers.rows[child].attachment = Some(Attachment { parent, part, transform, serial });
+        self.movers.rows[parent].children.0.insert((part, serial), child);
         self.refresh(child);
         Ok(())
     }
@@ -72,20 +92,38 @@ impl World {
 
     /// The longest chain that starts at a mover.
     fn chain_below(&self, mover: MoverId) -> usize {
-        1 + self.movers.rows[mover].children.iter().map(|&child| self.chain_below(child)).max().unwrap_or(0)
+        1 + self.movers.rows[mover]
+            .children
+            .0
+            .values()
+            .map(|&child| self.chain_below(child))
+            .max()
+            .unwrap_or(0)
     }
 
     pub(super) fn leave_parent(&mut self, child: MoverId) {
         let mover = &mut self.movers.rows[child];
         if let Some(attachment) = mover.attachment.take() {
             self.tables.set_leader(mover.object, None);
-            self.movers.rows[attachment.parent].children.retain(|&sibling| sibling != child);
+            self.movers.rows[attachment.parent].children.0.remove(&(attachment.part, attachment.serial));
+        }
+    }
+
+    /// Refreshes the movers that ride on one part of `parent`, or all that ride on it.
+    pub(super) fn refresh_children(&mut self, parent: MoverId, part: Option<usize>) {
+        let (mut start, end) = match part {
+            Some(_) => (Bound::Included((part, 0)), Bound::Included((part, u64::MAX))),
+            None => (Bound::Unbounded, Bound::Unbounded),
+        };
+        while let Some((&key, &child)) = self.movers.rows[parent].children.0.range((start, end)).next() {
+            self.refresh(child);
+            start = Bound::Excluded(key);
         }
     }
 
     /// Puts an attached mover where its parent carries it. Gives the opacity that it inherits.
     pub(super) fn follow_parent(&mut self, child: MoverId) -> f32 {
-        let Some(Attachment { parent, part, transform }) = self.movers.rows[child].attachment else {
+        let Some(Attachment { parent, part, transform, .. }) = self.movers.rows[child].attachment else {
             return 1.0;
         };
         let parent = &self.movers.rows[parent];

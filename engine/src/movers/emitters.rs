@@ -20,32 +20,41 @@ impl World {
         (model.shape, model.passable) = (Shape::HomeCell, true);
         let particles = Particles::new(desc, place.location.block(), place.transform());
         let emitter = self.add_mover(model, place, Some(Box::new(particles)));
-        self.movers.emitters.push(emitter);
+        self.movers.emitters.insert(self.tables.objects[self.movers.rows[emitter].object].serial, emitter);
         Ok(emitter)
     }
 
     /// Out of sight an endless emitter freezes, and a finite one goes on unseen.
     // ParticleEmitter::UpdateParticles
     pub(crate) fn run_emitters(&mut self, dt: f32, last_frames: &[&Frame]) {
-        for row in 0..self.movers.emitters.len() {
-            let id = self.movers.emitters[row];
+        let (emitters, mut spent) = (std::mem::take(&mut self.movers.emitters), Vec::new());
+        for &id in emitters.values() {
             let running = last_frames.iter().any(|frame| self.is_watched(id, frame));
             let mover = &mut self.movers.rows[id];
             let Some(particles) = &mut mover.particles else { continue };
             if running || particles.desc.total.is_some() {
                 particles.advance(dt, mover.place.transform());
             }
+            if particles.is_spent() {
+                spent.push(id);
+            }
             if std::mem::replace(&mut particles.running, running) || running {
                 self.refresh(id);
             }
         }
-        while let Some(&spent) = self
-            .movers
-            .emitters
-            .iter()
-            .find(|&&id| self.movers.rows[id].particles.as_deref().is_some_and(Particles::is_spent))
-        {
-            self.remove_mover(spent);
+        self.movers.emitters = emitters;
+        for id in spent {
+            // It may have gone with a spent emitter that it rode on.
+            if self.has_mover(id) {
+                self.remove_mover(id);
+            }
+        }
+    }
+
+    /// Brings the tables up to date with every emitter.
+    pub(crate) fn refresh_emitters(&mut self) {
+        for id in self.movers.emitters.values().copied().collect::<Vec<_>>() {
+            self.refresh(id);
         }
     }
 

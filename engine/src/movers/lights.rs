@@ -22,7 +22,9 @@ impl World {
         self.movers.get(mover)?;
         let light = light.map(PointLight::checked).transpose()?;
         self.put_out_light(mover);
-        light.into_iter().for_each(|light| self.kindle(mover, light));
+        if let Some(light) = light {
+            self.add_light(mover, light);
+        }
         self.refresh(mover);
         Ok(())
     }
@@ -30,14 +32,14 @@ impl World {
     /// Gives the player's light to a mover that has none, or takes that light, and no other, from it.
     pub(super) fn carry_player_light(&mut self, mover: MoverId, is_player: bool) {
         match self.movers.rows[mover].light {
-            None if is_player => self.kindle(mover, player_light()),
+            None if is_player => self.add_light(mover, player_light()),
             Some((light, _)) if !is_player && light == player_light() => self.put_out_light(mover),
             _ => {}
         }
     }
 
     /// Takes a row for the light of a mover that has none. The next refresh places it.
-    fn kindle(&mut self, mover: MoverId, light: PointLight) {
+    fn add_light(&mut self, mover: MoverId, light: PointLight) {
         self.movers.rows[mover].light = Some((light, self.movers.lit.len()));
         self.movers.lit.push(mover);
         self.tables.dynamic_lights.push((BlockId::default(), light));

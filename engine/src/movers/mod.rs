@@ -9,12 +9,14 @@ mod place;
 pub use particles::EmitterDesc;
 pub use place::Place;
 
-use framewalk_walk::block::{check_part, checked_model};
-use framewalk_walk::tables::{Placement, Role};
-use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, PointLight, Transform, require};
-use slotmap::SlotMap;
+use std::collections::BTreeMap;
 
-use self::attach::Attachment;
+use framewalk_walk::block::{check_part, checked_model};
+use framewalk_walk::handles::HandleMap;
+use framewalk_walk::tables::{Placement, Role};
+use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, Part, PointLight, Transform, require};
+
+use self::attach::{Attachment, Children};
 use self::particles::Particles;
 use crate::{Error, MoverId, World};
 
@@ -29,7 +31,7 @@ struct Mover {
     /// What its own translucency and hiding and those of its parents leave of it.
     opacity: f32,
     attachment: Option<Attachment>,
-    children: Vec<MoverId>,
+    children: Children,
     /// In its own space, with its row of the tables' dynamic lights.
     light: Option<(PointLight, usize)>,
     /// An emitter's. Its model then has a part for each particle that can be alive.
@@ -38,16 +40,19 @@ struct Mover {
 
 #[derive(Default)]
 pub(crate) struct Movers {
-    rows: SlotMap<MoverId, Mover>,
+    rows: HandleMap<MoverId, Mover>,
     player: Option<MoverId>,
-    emitters: Vec<MoverId>,
+    /// By the serial of their objects, which is the order in which they were spawned.
+    emitters: BTreeMap<u64, MoverId>,
+    /// How many attachments have been made.
+    attachments: u64,
     /// The owner of each of the tables' dynamic lights.
     lit: Vec<MoverId>,
 }
 
 impl Movers {
     pub fn len(&self) -> usize {
-        self.rows.len()
+        self.rows.values().len()
     }
 
     pub fn emitter_count(&self) -> usize {
@@ -98,7 +103,7 @@ impl World {
     }
 
     fn remove_mover(&mut self, mover: MoverId) {
-        while let Some(&child) = self.movers.rows[mover].children.last() {
+        for child in self.movers.rows[mover].children.newest_first() {
             self.remove_mover(child);
         }
         self.leave_parent(mover);
@@ -106,22 +111,26 @@ impl World {
         self.movers.player.take_if(|player| *player == mover);
         let Some(gone) = self.movers.rows.remove(mover) else { return };
         if gone.particles.is_some() {
-            self.movers.emitters.retain(|&emitter| emitter != mover);
+            self.movers.emitters.remove(&self.tables.objects[gone.object].serial);
         }
         self.tables.remove_mover(gone.object);
     }
 
     /// Whether a handle still names a mover or an emitter.
     pub fn has_mover(&self, mover: MoverId) -> bool {
-        self.movers.rows.contains_key(mover)
+        self.movers.rows.get(mover).is_some()
     }
 
-    /// Sets where one part sits in its mover's space.
+    /// Sets where one part sits in its mover's space. The cost does not depend on how many parts it has.
     ///
     /// # Errors
     /// If the handle is stale, the model has no such part, or the transform is out of range.
     pub fn pose_part(&mut self, mover: MoverId, part: usize, transform: Transform) -> Result<(), Error> {
-        self.pose_parts(mover, &[(part, transform)])
+        let row = self.movers.get_mut(mover)?;
+        row.model.parts[part].transform = row.checked_pose(part, transform)?;
+        self.tables.place_part(row.object, part, row.placement(&row.model.parts[part]));
+        self.refresh_children(mover, Some(part));
+        Ok(())
     }
 
     /// Sets where several parts sit in their mover's space, and finds its cells once for them all.
@@ -129,17 +138,13 @@ impl World {
     /// # Errors
     /// As [`pose_part`](Self::pose_part). No part has then moved.
     pub fn pose_parts(&mut self, mover: MoverId, poses: &[(usize, Transform)]) -> Result<(), Error> {
+        if let &[(part, transform)] = poses {
+            return self.pose_part(mover, part, transform);
+        }
         let row = self.movers.get_mut(mover)?;
-        for apply in [false, true] {
-            for &(index, transform) in poses {
-                row.check_has_part(index)?;
-                let part = &mut row.model.parts[index];
-                let checked = check_part(&part.mesh, transform, part.scale)
-                    .map_err(|fault| fault.within(format_args!("part {index}")))?;
-                if apply {
-                    part.transform = checked;
-                }
-            }
+        poses.iter().try_for_each(|&(part, transform)| row.checked_pose(part, transform).map(drop))?;
+        for &(part, transform) in poses {
+            row.model.parts[part].transform = row.checked_pose(part, transform)?;
         }
         self.refresh(mover);
         Ok(())
@@ -196,15 +201,15 @@ impl World {
 
     fn add_mover(&mut self, model: Model, place: Place, particles: Option<Box<Particles>>) -> MoverId {
         let role = if particles.is_some() { Role::Emitter } else { Role::Ordinary };
-        let mover = self.movers.rows.insert_with_key(|mover| Mover {
-            object: self.tables.add_mover(&model, role, mover.key()),
+        let mover = self.movers.rows.insert_with_handle(|mover| Mover {
+            object: self.tables.add_mover(&model, role, mover),
             model,
             place,
             translucency: 0.0,
             hidden: false,
             opacity: 1.0,
             attachment: None,
-            children: Vec::new(),
+            children: Children::default(),
             light: None,
             particles,
         });
@@ -222,6 +227,8 @@ impl World {
         self.tables.set_passable(mover.object, passable);
         if let Some(particles) = &mut mover.particles {
             particles.follow(home.block());
+            let room = home.cell().filter(|cell| cell.is_interior());
+            self.tables.set_particle_rooms(mover.object, std::iter::repeat(room));
             self.tables.place_mover(
                 mover.object,
                 home,
@@ -230,25 +237,31 @@ impl World {
                 particles.placements(mover.opacity),
             );
         } else {
-            let translucency = 1.0 - mover.opacity;
-            let placements = mover.model.parts.iter().map(|part| Placement {
-                transform: frame * part.transform,
-                scale: part.scale,
-                translucency,
-            });
+            let placements = mover.model.parts.iter().map(|part| mover.placement(part));
             self.tables.place_mover(mover.object, home, frame, &mover.model.shape, placements);
         }
         if let Some((mut light, row)) = mover.light {
             light.position = frame.apply(light.position);
             self.tables.dynamic_lights[row] = (home.block(), light);
         }
-        for child in 0..mover.children.len() {
-            self.refresh(self.movers.rows[id].children[child]);
-        }
+        self.refresh_children(id, None);
     }
 }
 
 impl Mover {
+    fn placement(&self, part: &Part) -> Placement {
+        let transform = self.place.transform() * part.transform;
+        Placement { transform, scale: part.scale, translucency: 1.0 - self.opacity }
+    }
+
+    /// A transform for one of its parts with the rotation normalised, unless it is out of range.
+    fn checked_pose(&self, index: usize, transform: Transform) -> Result<Transform, Invalid> {
+        self.check_has_part(index)?;
+        let part = &self.model.parts[index];
+        check_part(&part.mesh, transform, part.scale)
+            .map_err(|fault| fault.within(format_args!("part {index}")))
+    }
+
     fn check_has_part(&self, index: usize) -> Result<(), Invalid> {
         let parts = if self.particles.is_some() { 0 } else { self.model.parts.len() };
         require!(

@@ -4,6 +4,7 @@ use framewalk_walk::invalid::checked_transform;
 use framewalk_walk::{BLOCK_SIZE, BlockId, Invalid, Location, ROOT_SLACK, Sphere, Transform, require};
 use glam::Quat;
 
+use crate::reload::Renumbering;
 use crate::{Error, MoverId, ObjectId, World};
 
 /// A location and a rotation.
@@ -60,20 +61,38 @@ impl World {
         Ok(())
     }
 
-    /// Finds the cells of the movers that have been waiting for a block without one.
-    pub(crate) fn settle_movers(&mut self, block: BlockId) {
-        let objects = &self.tables.objects;
-        let waiting =
-            objects.watching(block).filter_map(|object| match ObjectId::of(objects[object].identity) {
-                ObjectId::Mover(mover) if self.movers.rows[mover].place.location.cell().is_none() => {
-                    Some(mover)
-                }
-                _ => None,
-            });
-        for mover in waiting.collect::<Vec<_>>() {
-            self.movers.rows[mover].place.location = self.with_cell(self.movers.rows[mover].place.location);
-            self.refresh(mover);
+    /// Whether the home of a mover is one of a block's rooms.
+    pub(crate) fn has_movers_in_rooms(&self, block: BlockId) -> bool {
+        self.movers_watching(block).any(|mover| {
+            let cell = self.movers.rows[mover].place.location.cell();
+            cell.is_some_and(|cell| cell.is_interior() && cell.block() == block)
+        })
+    }
+
+    /// Gives the movers of a block that has just come their cells: those that have waited without one, and those in
+    /// rooms that it has numbered anew.
+    pub(crate) fn settle_movers(&mut self, block: BlockId, renumbering: Option<&Renumbering>) {
+        for id in self.movers_watching(block).collect::<Vec<_>>() {
+            let mover = &self.movers.rows[id];
+            let before = mover.place.location;
+            let after = match renumbering {
+                Some(renumbering) if before.cell().is_some() => renumbering.location(&self.tables, before),
+                _ if before.cell().is_some() => before,
+                _ => self.with_cell(before),
+            };
+            if after != before && mover.attachment.is_none() {
+                self.movers.rows[id].place.location = after;
+                self.refresh(id);
+            }
         }
+    }
+
+    fn movers_watching(&self, block: BlockId) -> impl Iterator<Item = MoverId> {
+        let objects = &self.tables.objects;
+        objects.watching(block).filter_map(|object| match ObjectId::of(objects[object].identity) {
+            ObjectId::Mover(mover) => Some(mover),
+            _ => None,
+        })
     }
 
     /// The place with its rotation normalised and its cell found, for a mover that was at `before`.

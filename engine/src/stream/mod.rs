@@ -7,7 +7,7 @@ mod source;
 
 pub use source::{BlockSource, SourceError, StreamEvent, StreamSettings};
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use framewalk_walk::invalid::check_point;
@@ -38,8 +38,12 @@ pub(crate) struct Streaming {
     region: Option<Region>,
     /// Every block that has been wanted and not yet left behind: empty ones, failed ones and the host's too.
     entries: BTreeMap<BlockId, Entry>,
-    /// Whether any entry may be ready or left behind. While none is, an update reads none.
-    has_work: bool,
+    /// The blocks that the region wants and that have a ticket or are ready.
+    pending: BTreeSet<BlockId>,
+    /// Each block that is ready, after its urgency.
+    ready: BTreeSet<(i64, BlockId)>,
+    /// The blocks with an entry that the region does not keep.
+    left_behind: BTreeSet<BlockId>,
     tickets: u64,
     events: Vec<StreamEvent>,
 }
@@ -48,12 +52,32 @@ impl Streaming {
     /// Leaves a block to the host.
     pub fn disown(&mut self, id: BlockId) {
         self.entries.entry(id).and_modify(|entry| *entry = Entry::default());
+        self.index(id);
+    }
+
+    /// Brings the three sets up to date with a block's entry, so that no update has to read all entries.
+    fn index(&mut self, block: BlockId) {
+        fn set<T: Ord>(members: &mut BTreeSet<T>, value: T, is_member: bool) {
+            if is_member {
+                members.insert(value);
+            } else {
+                members.remove(&value);
+            }
+        }
+        let Some(region) = self.region else { return };
+        let entry = self.entries.get(&block);
+        let is_ready = entry.is_some_and(|entry| entry.ready.is_some());
+        let is_coming = is_ready || entry.is_some_and(|entry| entry.ticket.is_some());
+        set(&mut self.pending, block, is_coming && region.wants(block));
+        set(&mut self.ready, (region.urgency(block), block), is_ready);
+        set(&mut self.left_behind, block, entry.is_some() && !region.keeps(block, self.settings.hysteresis));
     }
 
     fn request(&mut self, block: BlockId) -> Request {
         self.tickets += 1;
         let entry = self.entries.entry(block).or_default();
         (entry.ticket, entry.ready) = (Some(self.tickets), None);
+        self.index(block);
         Request { block, ticket: self.tickets }
     }
 
@@ -83,7 +107,11 @@ impl Streaming {
                 requests.push(self.request(block));
             }
         }
-        (self.region, self.has_work) = (Some(region), true);
+        self.region = Some(region);
+        (self.pending, self.ready, self.left_behind) = Default::default();
+        for block in self.entries.keys().copied().collect::<Vec<_>>() {
+            self.index(block);
+        }
         self.send(requests);
     }
 
@@ -98,19 +126,21 @@ impl Streaming {
         let entry =
             self.entries.get_mut(&request.block).filter(|entry| entry.ticket == Some(request.ticket))?;
         entry.ticket = None;
+        let is_emptied = entry.published && matches!(outcome, Ok(None));
         match outcome {
-            Ok(None) => return entry.published.then_some(request.block),
-            Ok(ready) => (entry.ready, self.has_work) = (ready, true),
+            Ok(ready) => entry.ready = ready,
             Err(error) => self.events.push(StreamEvent::Failed { block: request.block, error }),
         }
-        None
+        self.index(request.block);
+        is_emptied.then_some(request.block)
     }
 }
 
 impl World {
     /// Loads the blocks round the focus from `source` from now on, in the background, and releases those of
     /// any earlier source, as [`stream_events`](Self::stream_events) then says. Blocks that the host inserts are
-    /// neither replaced nor released. Like dropping the world, it waits for the earlier source's running loads.
+    /// neither replaced nor released. Like dropping the world, it does not wait for the loads that the earlier source
+    /// has begun: that source is dropped on its own thread when they return.
     pub fn stream_from(&mut self, source: impl BlockSource, settings: StreamSettings) {
         let loader = Some(Loader::new(source, settings.threads));
         let earlier =
@@ -127,12 +157,7 @@ impl World {
 
     /// How many blocks round the focus are still to come. At 0, frames are complete.
     pub fn pending_blocks(&self) -> usize {
-        let is_wanted = |block| self.streaming.region.is_some_and(|region| region.wants(block));
-        self.streaming
-            .entries
-            .iter()
-            .filter(|&(&block, entry)| (entry.ticket.is_some() || entry.ready.is_some()) && is_wanted(block))
-            .count()
+        self.streaming.pending.len()
     }
 
     /// Moves the focus and waits until every block round it has come or failed, with no budget: for the
@@ -177,10 +202,10 @@ impl World {
         while let Some(loaded) = self.streaming.loader.as_ref().and_then(Loader::poll) {
             self.take_answer(loaded);
         }
-        if let Some(region) = self.streaming.region.filter(|_| self.streaming.has_work) {
+        if !self.streaming.ready.is_empty() || !self.streaming.left_behind.is_empty() {
             // Publishing first keeps the assets that old and new blocks share from leaving and coming back.
-            let all_published = self.publish_ready(region, budget);
-            self.streaming.has_work = !(self.release_distant(region, budget) && all_published);
+            self.publish_ready(budget);
+            self.release_distant(budget);
             // The focus's own block says whether the landscape is wanted.
             self.follow_focus(focus);
         }
@@ -200,44 +225,42 @@ impl World {
         }
     }
 
-    /// Publishes ready blocks, nearest first. Gives whether the budget covered them all.
-    fn publish_ready(&mut self, region: Region, budget: usize) -> bool {
+    /// Publishes ready blocks, nearest first, as far as the budget goes.
+    fn publish_ready(&mut self, budget: usize) {
         let mut spent = 0_usize;
-        loop {
-            let ready = self.streaming.entries.iter_mut().filter(|(_, entry)| entry.ready.is_some());
-            let Some((&id, entry)) = ready.min_by_key(|&(&block, _)| region.urgency(block)) else {
-                return true;
-            };
+        while let Some(&(_, id)) = self.streaming.ready.first()
+            && let Some(entry) = self.streaming.entries.get_mut(&id)
+        {
             let cost = |block: &BuiltBlock| {
                 self.tables.assets.bytes_lacking(block.meshes()) + BYTES_A_PART * (1 + block.meshes().count())
             };
             let before = spent;
             spent += entry.ready.as_deref().map_or(0, cost);
-            let Some(block) = entry.ready.take_if(|_| before == 0 || spent <= budget) else { return false };
+            let Some(block) = entry.ready.take_if(|_| before == 0 || spent <= budget) else { return };
             entry.published = true;
+            self.streaming.index(id);
             self.publish(*block);
             self.streaming.events.push(StreamEvent::Published(id));
         }
     }
 
-    /// Releases blocks that have been left behind. Gives whether the budget covered them all.
-    fn release_distant(&mut self, region: Region, budget: usize) -> bool {
-        let slack = self.streaming.settings.hysteresis;
+    /// Releases blocks that have been left behind, as far as the budget goes.
+    fn release_distant(&mut self, budget: usize) {
         let mut spent = 0_usize;
-        while let Some(&id) = self.streaming.entries.keys().find(|&&block| !region.keeps(block, slack)) {
-            if spent > 0 && spent >= budget {
-                return false;
-            }
-            if self.streaming.entries.remove(&id).is_some_and(|entry| entry.published) {
+        while let Some(&id) = self.streaming.left_behind.first()
+            && (spent == 0 || spent < budget)
+        {
+            let entry = self.streaming.entries.remove(&id);
+            self.streaming.index(id);
+            if entry.is_some_and(|entry| entry.published) {
                 spent += BYTES_A_PART * self.tables.blocks.get(id).map_or(0, |block| block.parts.len());
                 self.release(id);
             }
         }
-        true
     }
 
     fn release(&mut self, id: BlockId) {
-        if let Some((block, loader)) = self.tables.remove_block(id).zip(self.streaming.loader.as_ref()) {
+        if let Some((block, loader)) = self.unpublish(id).zip(self.streaming.loader.as_ref()) {
             loader.discard(block);
             self.streaming.events.push(StreamEvent::Released(id));
         }

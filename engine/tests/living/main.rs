@@ -2,9 +2,11 @@
 
 mod assets;
 mod building;
+mod cells;
 mod doors;
 mod emitters;
 mod movers;
+mod reloads;
 mod streaming;
 mod village;
 mod visible;

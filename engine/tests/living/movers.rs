@@ -213,3 +213,36 @@ fn lights_ride_on_their_movers_and_the_player_has_retails() {
     world.set_player(None).unwrap();
     assert_eq!(lit(&world), [(vec3(1.0, 3.0, 1.0), 2.0)]);
 }
+
+#[test]
+fn a_handle_of_another_world_names_nothing() {
+    let [mut here, mut there] = [(); 2].map(|()| home());
+    let [rat, stranger] =
+        [&mut here, &mut there].map(|world| world.spawn(cube(1.0), on_path(2.0).into()).unwrap());
+    assert_eq!(here.set_place(stranger, on_path(6.0).into()), Err(Error::StaleHandle));
+    assert_eq!(here.despawn(stranger), Err(Error::StaleHandle));
+    assert!(rat != stranger && !here.has_mover(stranger) && here.cells_of(stranger).next().is_none());
+    assert_eq!(cells(&here, rat), [HALL]);
+    let [_, foreign_mesh] = [&mut here, &mut there].map(|world| world.add_mesh(&cube(1.0)));
+    assert_eq!(here.remove_asset(foreign_mesh), Err(Error::StaleHandle));
+}
+
+#[test]
+fn a_crowd_is_drawn_in_the_order_spawned_however_it_came_and_thinned() {
+    let (mut world, mut rng) = (home(), fastrand::Rng::with_seed(1));
+    let mut rats: Vec<_> =
+        (0..1500).map(|_| world.spawn(cube(0.5), on_path(-30.0).into()).unwrap()).collect();
+    let mut shuffled = rats.clone();
+    rng.shuffle(&mut shuffled);
+    shuffled.iter().for_each(|&rat| world.set_place(rat, on_path(-2.0).into()).unwrap());
+    for leaving in shuffled.chunks(500) {
+        let frame = look(&world, on_path(-8.0), Vec3::Y);
+        let owners = frame.commands().iter().filter_map(|command| match command.op() {
+            Op::Draw(draw) => world.owner_of(draw.part),
+            _ => None,
+        });
+        assert!(owners.map(|(owner, _)| owner).eq(rats.iter().copied().map(ObjectId::from)));
+        leaving.iter().for_each(|&rat| world.despawn(rat).unwrap());
+        rats.retain(|&rat| world.has_mover(rat));
+    }
+}

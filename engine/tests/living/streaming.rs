@@ -265,3 +265,30 @@ fn a_reload_outlasts_a_step_away_and_a_new_source_reports_what_it_releases() {
     world.stream_from(meadows, StreamSettings::default());
     assert_eq!((world.blocks().count(), world.stream_events().len()), (0, present));
 }
+
+#[test]
+fn neither_a_new_source_nor_dropping_the_world_waits_for_a_stuck_load() {
+    let ((first, first_asked, _first_stuck), (second, second_asked, _second_stuck)) = (gated(), gated());
+    let (tell, done) = unbounded();
+    std::thread::spawn(move || {
+        let mut world = streaming(first, |_| ());
+        world.update(east_of_home(0), 0.0, &[]).unwrap();
+        first_asked.recv().unwrap();
+        world.stream_from(second, StreamSettings::default());
+        world.update(east_of_home(0), 0.0, &[]).unwrap();
+        second_asked.recv().unwrap();
+        drop(world);
+        tell.send(()).unwrap();
+    });
+    assert_eq!(done.recv_timeout(PATIENCE), Ok(()));
+}
+
+#[test]
+fn a_dropped_worlds_source_is_dropped_once_its_load_returns() {
+    let (source, asked, go_on) = gated();
+    let mut world = streaming(source, |_| ());
+    world.update(east_of_home(0), 0.0, &[]).unwrap();
+    assert_eq!(asked.recv_timeout(PATIENCE), Ok(HOME));
+    drop((world, go_on));
+    assert_eq!(asked.recv_timeout(PATIENCE), Err(crossbeam::channel::RecvTimeoutError::Disconnected));
+}

@@ -90,11 +90,32 @@ pub fn homestead(id: BlockId, position: Vec3) -> BlockDesc {
     block
 }
 
-/// A world of [`HOME`] alone.
-pub fn home() -> World {
-    let mut world = World::default();
-    world.insert_block(homestead(HOME, HOUSE).build().unwrap());
+/// The outside of the house, with its side walls at `x = ±half_width`.
+pub fn house_shell(half_width: f32) -> Mesh {
+    let walls = faces(vec3(-half_width, 0.0, 0.0), vec3(half_width, 8.0, 3.0)).into_iter().skip(1);
+    let jambs = [[-half_width, -2.0], [2.0, half_width]].map(|ends| facing_south(0.0, ends, [0.0, 3.0]));
+    mesh_of(&Material::default(), walls.chain(jambs))
+}
+
+/// A grey box between two corners.
+pub fn slab_mesh(min: Vec3, max: Vec3) -> Mesh {
+    mesh_of(&Material::default(), faces(min, max))
+}
+
+pub fn world_of(rules: Rules, block: BlockDesc) -> World {
+    let mut world = World::new(Settings::new(rules));
+    world.insert_block(block.build().unwrap());
     world
+}
+
+/// A world of [`HOME`] alone.
+pub fn home_under(rules: Rules) -> World {
+    world_of(rules, homestead(HOME, HOUSE))
+}
+
+/// The same under retail rules.
+pub fn home() -> World {
+    home_under(Rules::Retail)
 }
 
 /// The point `y` metres north of the doorstep and a metre up, with no cell given.

@@ -9,7 +9,6 @@ use crate::assets::{next_serial, put};
 use crate::block::Doorway;
 use crate::{
     Aabb, BLOCK_SIZE, BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, Landcell, ObjectIndex, PartId, Span,
-    Sphere,
 };
 
 const NO_SLOT: u16 = u16::MAX;
@@ -21,6 +20,20 @@ pub struct ListId {
     pub block: BlockId,
     /// The row of [`Block::lists`].
     pub row: u32,
+}
+
+impl ListId {
+    /// The list of an interior cell.
+    #[inline]
+    pub fn of_room(block: BlockId, cell: CellIndex) -> Self {
+        Self { block, row: 64 + cell.0 }
+    }
+
+    /// The interior cell that it is the list of, or `None` for a landcell's.
+    #[inline]
+    pub fn cell(self) -> Option<CellIndex> {
+        self.row.checked_sub(64).map(CellIndex)
+    }
 }
 
 /// A block in a world: what was built, and the rows that it was given.
@@ -63,13 +76,13 @@ impl Block {
         self.id().cell(self.built.cells.number[cell.index()])
     }
 
-    /// The part that its terrain is drawn as. Without terrain it has no look.
+    /// The part that its terrain is drawn as. Without terrain it has no mesh.
     #[inline]
     pub fn terrain_part(&self) -> PartId {
         PartId(self.parts.start)
     }
 
-    /// The part that a cell's shell is drawn as. Without a shell it has no look.
+    /// The part that a cell's shell is drawn as. Without a shell it has no mesh.
     #[inline]
     pub fn shell_part(&self, cell: CellIndex) -> PartId {
         PartId(self.parts.start + 1 + cell.0)
@@ -109,15 +122,22 @@ impl Block {
     }
 
     /// Changes one of its lists, and keeps the summaries true.
-    pub(super) fn edit_list(&mut self, row: u32, edit: impl FnOnce(&mut PartList)) {
+    pub(super) fn edit_list<T>(&mut self, row: u32, edit: impl FnOnce(&mut PartList) -> T) -> T {
         let list = &mut self.lists[row as usize];
         let before = list.len();
-        edit(list);
+        let outcome = edit(list);
         if row < 64 {
             self.outdoor_entries = self.outdoor_entries + list.len() - before;
             let others = self.busy_landcells & !(1 << row);
             self.busy_landcells = others | self.built_on | u64::from(!list.is_empty()) << row;
         }
+        outcome
+    }
+
+    /// A box that holds its overhanging buildings.
+    fn overhangs(&self) -> Aabb {
+        let overhangs = (0..self.built.buildings.len() as u32).filter_map(|building| self.overhang(building));
+        overhangs.fold(Aabb::NOWHERE, Aabb::union)
     }
 }
 
@@ -131,7 +151,7 @@ pub struct Blocks {
     /// By slot: the heights between which its land counts as in view, in metres.
     pub z_range: Vec<[f32; 2]>,
     /// By slot: a box in its space that holds whatever may stick out of its square and those heights: its
-    /// [overhanging](Block::overhang) buildings and the bounds that its landcells list. It never shrinks.
+    /// [overhanging](Block::overhang) buildings and the bounds that its landcells list. It shrinks only when the rules change.
     pub reach: Vec<Aabb>,
     with_outdoors: usize,
     /// Changes whenever a block comes or goes. No block has a greater serial.
@@ -233,16 +253,15 @@ impl Blocks {
         self.with_outdoors += usize::from(block.has_outdoors);
         self.map[usize::from(block.id().to_bits())] = slot.0 as u16;
         put(&mut self.z_range, slot.0, z_range(&block.built));
-        let overhangs =
-            (0..block.built.buildings.len() as u32).filter_map(|building| block.overhang(building));
-        put(&mut self.reach, slot.0, overhangs.fold(Aabb::NOWHERE, Aabb::union));
+        put(&mut self.reach, slot.0, block.overhangs());
         put(&mut self.rows, slot.0, Some(Box::new(block)));
     }
 
-    /// Notes that a landcell of a block lists a part with this bound.
-    pub(super) fn extend_reach(&mut self, slot: BlockSlot, Sphere { center, radius }: Sphere) {
-        let reach = &mut self.reach[slot.index()];
-        *reach = reach.union(Aabb { min: center - radius, max: center + radius });
+    /// Takes the bounds of all lists out of `reach`, before they are listed afresh.
+    pub(super) fn reset_reach(&mut self) {
+        for block in self.rows.iter().flatten() {
+            self.reach[block.slot.index()] = block.overhangs();
+        }
     }
 
     pub(super) fn remove(&mut self, id: BlockId) -> Option<Box<Block>> {

@@ -40,7 +40,7 @@ impl DrawDistance {
     }
 }
 
-/// The horizon of each landcell of a block, a component at a time.
+/// The draw distance of each landcell of a block, a component at a time.
 #[derive(Clone)]
 pub(crate) struct DrawDistances([[f32; 64]; 4]);
 

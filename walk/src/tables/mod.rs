@@ -1,10 +1,14 @@
 //! The world as the walk reads it: columns by dense index, changed only between frames.
 
 mod blocks;
+mod boxes;
 mod draw_distance;
 mod feed;
+mod listing;
 mod lists;
+mod modern_overlap;
 mod objects;
+mod oriented_box;
 mod overlap;
 mod parts;
 mod publish;
@@ -31,7 +35,7 @@ use crate::{
 
 /// Everything that a frame depends on besides its camera.
 pub struct Tables {
-    /// How far and how finely to draw.
+    /// How far and how finely to draw. Change the rules by [`set_settings`](Self::set_settings).
     pub settings: Settings,
     /// The player, with its cell. Detail rings, weather and light follow it; without one, each eye.
     pub focus: Option<Location>,
@@ -59,6 +63,7 @@ impl Tables {
     /// Empty tables.
     pub fn new(settings: Settings) -> Self {
         Self {
+            parts: Parts::new(settings.rules),
             settings,
             focus: None,
             atmosphere: Atmosphere::default(),
@@ -66,7 +71,6 @@ impl Tables {
             assets: Assets::default(),
             blocks: Blocks::default(),
             objects: Objects::default(),
-            parts: Parts::default(),
             sky: Vec::new(),
             retired: Default::default(),
             serial: next_serial(),

@@ -1,13 +1,13 @@
-//! The object table, and keeping each object listed in the cells that it overlaps.
+//! The object table: adding, placing and removing objects.
 
 use std::collections::BTreeSet;
 
-use glam::IVec2;
 use smallvec::SmallVec;
 
-use super::overlap::{Overlap, find_overlap};
+use super::listing::Overlap;
 use super::{ListId, PartFlags, Placement, Tables};
 use crate::assets::put;
+use crate::handles::MoverId;
 use crate::{BlockId, CellId, Location, Model, ObjectIndex, PartId, Shape, Span, Sphere, Transform};
 
 /// What names an object for as long as it exists, whatever row it has.
@@ -15,8 +15,8 @@ use crate::{BlockId, CellId, Location, Model, ObjectIndex, PartId, Shape, Span, 
 pub enum Identity {
     /// The object with this index in its block.
     Static(BlockId, u32),
-    /// The mover or emitter with this key of its owner's choosing.
-    Moving(u64),
+    /// A mover or an emitter.
+    Moving(MoverId),
 }
 
 /// How the walk treats a moving object.
@@ -24,7 +24,7 @@ pub enum Identity {
 pub enum Role {
     /// Like a static one.
     Ordinary,
-    /// Its parts are never stamped, and always at level 0.
+    /// Its parts are drawn for every view that shows them, and always at level 0.
     Player,
     /// Its parts are particles.
     Emitter,
@@ -45,9 +45,12 @@ pub struct Object {
     /// Its shape, with any spheres in the space of its block.
     pub(super) shape: Shape,
     pub(super) overlap: Overlap,
-    /// The object whose cells it uses in place of its own.
-    leader: Option<ObjectIndex>,
-    followers: SmallVec<[ObjectIndex; 2]>,
+    pub(super) role: Role,
+    /// The object that carries it. Under retail rules it uses that object's cells in place of its own.
+    pub(super) leader: Option<ObjectIndex>,
+    /// Its place among its leader's followers.
+    follower_number: usize,
+    pub(super) followers: SmallVec<[ObjectIndex; 2]>,
 }
 
 impl Object {
@@ -64,7 +67,7 @@ pub struct Objects {
     free: Vec<ObjectIndex>,
     /// Each block, present or not, with the objects whose cells may change when it comes or goes.
     /// Its own static objects are left out.
-    watchers: BTreeSet<(BlockId, ObjectIndex)>,
+    pub(super) watchers: BTreeSet<(BlockId, ObjectIndex)>,
     /// How many objects it has ever been given.
     pub added: u64,
 }
@@ -80,7 +83,7 @@ impl Objects {
         self.rows.get(object.index())?.as_ref()
     }
 
-    fn row_mut(&mut self, object: ObjectIndex) -> &mut Object {
+    pub(super) fn row_mut(&mut self, object: ObjectIndex) -> &mut Object {
         self.rows[object.index()].as_mut().expect("an object's row is in use")
     }
 
@@ -102,9 +105,9 @@ impl std::ops::Index<ObjectIndex> for Objects {
 
 impl Tables {
     /// Adds a moving object of a [checked](crate::block::checked_model) model. It is nowhere until it is placed.
-    pub fn add_mover(&mut self, model: &Model, role: Role, key: u64) -> ObjectIndex {
+    pub fn add_mover(&mut self, model: &Model, role: Role, id: MoverId) -> ObjectIndex {
         let parts = self.take_parts(model.parts.len(), 1 << 63 | self.objects.added << 16);
-        let object = self.add_object(model, Identity::Moving(key), parts);
+        let object = self.add_object(model, Identity::Moving(id), parts);
         self.set_role(object, role);
         object
     }
@@ -117,7 +120,8 @@ impl Tables {
             Role::Emitter => PartFlags::MOVING | PartFlags::PARTICLE,
         };
         self.parts.lod[self.objects[object].parts.range()].iter_mut().for_each(|lod| lod.flags = flags);
-        // The player has no horizon.
+        self.objects.row_mut(object).role = role;
+        // The player is drawn at any distance, which its landcells must know.
         self.set_overlap(object, self.objects[object].overlap.clone());
     }
 
@@ -126,7 +130,7 @@ impl Tables {
         self.objects.row_mut(object).passable = passable;
     }
 
-    /// Moves an object, and lists it and its followers in the cells that it now overlaps.
+    /// Moves an object, and lists it in the cells that it now overlaps. The caller places its followers next.
     ///
     /// `frame` is the object's own space in that of `home`'s block, `shape` is its model's, and `placements`
     /// has each of its parts in the block's space. While that block is absent it is in no list.
@@ -139,16 +143,28 @@ impl Tables {
         placements: impl Iterator<Item = Placement>,
     ) {
         self.place_object(object, home, frame, shape, placements);
-        self.relink(object);
+        self.relink_alone(object);
     }
 
-    /// Makes an object use the cells of `leader`, which must not follow it, or its own again.
+    /// Says which room each part of an emitter is in. It takes effect when the emitter is next placed.
+    pub fn set_particle_rooms(&mut self, emitter: ObjectIndex, rooms: impl Iterator<Item = Option<CellId>>) {
+        let homes = &mut self.parts.home[self.objects[emitter].parts.range()];
+        homes.iter_mut().zip(rooms).for_each(|(home, room)| *home = room);
+    }
+
+    /// Makes an object follow `leader`, which must not follow it, or no object.
     /// It takes effect when the object is next placed.
     pub fn set_leader(&mut self, object: ObjectIndex, leader: Option<ObjectIndex>) {
         if let Some(former) = std::mem::replace(&mut self.objects.row_mut(object).leader, leader) {
-            self.objects.row_mut(former).followers.retain(|follower| *follower != object);
+            let number = self.objects[object].follower_number;
+            let followers = &mut self.objects.row_mut(former).followers;
+            followers.swap_remove(number);
+            if let Some(&moved) = followers.get(number) {
+                self.objects.row_mut(moved).follower_number = number;
+            }
         }
         if let Some(leader) = leader {
+            self.objects.row_mut(object).follower_number = self.objects[leader].followers.len();
             self.objects.row_mut(leader).followers.push(object);
         }
     }
@@ -165,7 +181,7 @@ impl Tables {
         self.release_parts(parts, [(parts, identity)]);
     }
 
-    /// An object's shadow cells: those that list its parts.
+    /// The cells that list an object's parts.
     pub fn cells_of(&self, object: ObjectIndex) -> impl Iterator<Item = CellId> {
         self.objects[object]
             .lists()
@@ -188,7 +204,9 @@ impl Tables {
             passable: model.passable,
             shape: Shape::HomeCell,
             overlap: Overlap::default(),
+            role: Role::Ordinary,
             leader: None,
+            follower_number: 0,
             followers: SmallVec::new(),
         };
         put(&mut self.objects.rows, index.0, Some(object));
@@ -224,70 +242,4 @@ impl Tables {
         self.objects.rows[object.index()] = None;
         self.objects.free.push(object);
     }
-
-    /// Finds an object's cells afresh, and gives them to its followers too.
-    // CPhysicsObj::add_shadows_to_cells
-    pub(super) fn relink(&mut self, object: ObjectIndex) {
-        let row = &self.objects[object];
-        let overlap = match row.leader {
-            Some(leader) => Overlap { lists: self.objects[leader].overlap.lists.clone(), watched: None },
-            None => find_overlap(self, row),
-        };
-        self.set_overlap(object, overlap);
-        for follower in 0..self.objects[object].followers.len() {
-            self.relink(self.objects[object].followers[follower]);
-        }
-    }
-
-    /// Forgets that an object is in the lists of a block that has gone.
-    pub(super) fn forget_lists(&mut self, object: ObjectIndex, block: BlockId) {
-        self.objects.row_mut(object).overlap.lists.retain(|list| list.block != block);
-    }
-
-    fn set_overlap(&mut self, object: ObjectIndex, new: Overlap) {
-        let row = self.objects.row_mut(object);
-        let (old, identity, parts) = (std::mem::take(&mut row.overlap), row.identity, row.parts);
-        let first = PartId(parts.start);
-        if !parts.is_empty() {
-            for list in old.lists.iter().filter(|_| old.lists != new.lists) {
-                let block = self.blocks.get_mut(list.block).expect("lists of absent blocks are forgotten");
-                block.edit_list(list.row, |listed| listed.remove(&self.parts.rank, first, parts.len()));
-                if let landcell @ ..64 = list.row as usize {
-                    block.draw_distances.set(
-                        landcell,
-                        self.parts.draw_distance(block.lists[landcell].parts().iter().copied()),
-                    );
-                }
-            }
-            for list in &new.lists {
-                let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block));
-                let block = self.blocks.get_mut(list.block).expect("overlap are found in present blocks");
-                block.edit_list(list.row, |listed| listed.put(&self.parts.rank, first, bounds.clone()));
-                if let (slot, landcell @ ..64) = (block.slot, list.row as usize) {
-                    let draw_distance = self.parts.draw_distance(parts.rows().map(PartId));
-                    block
-                        .draw_distances
-                        .set(landcell, block.draw_distances.get(landcell).farthest(draw_distance));
-                    bounds.for_each(|bound| self.blocks.extend_reach(slot, bound));
-                }
-            }
-        }
-        if old.watched != new.watched {
-            let watched = |rectangle| {
-                blocks_in(rectangle)
-                    .filter(move |&block| !matches!(identity, Identity::Static(own, _) if own == block))
-            };
-            for block in watched(old.watched) {
-                self.objects.watchers.remove(&(block, object));
-            }
-            self.objects.watchers.extend(watched(new.watched).map(|block| (block, object)));
-        }
-        self.objects.row_mut(object).overlap = new;
-    }
-}
-
-/// The blocks from one corner of a rectangle of the map to the other.
-fn blocks_in(rectangle: Option<[IVec2; 2]>) -> impl Iterator<Item = BlockId> {
-    let [min, max] = rectangle.unwrap_or([IVec2::ONE, IVec2::ZERO]);
-    (min.x..=max.x).flat_map(move |x| (min.y..=max.y).filter_map(move |y| BlockId::at(IVec2::new(x, y))))
 }

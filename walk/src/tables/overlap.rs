@@ -1,23 +1,19 @@
-//! The search for an object's shadow cells: every cell that it overlaps, found through portals.
+//! The search for the cells that list an object under retail rules, which retail calls its shadow cells.
+
+use std::cell::Cell;
 
 use glam::{Affine3A, IVec2, Vec3, ivec2};
 use smallvec::SmallVec;
 
-use super::{Block, Identity, ListId, Object, Tables};
+use super::boxes::{Boxes, MovedPart};
+use super::listing::Overlap;
+use super::{Block, Identity, ListId, Object, Placement, Tables};
 use crate::block::Target;
 use crate::geometry::EPSILON;
 use crate::{
     Aabb, Billboard, BlockId, CellIndex, LANDCELL_SIZE, Landcell, Location, Plane, PortalIndex, Shape,
     Sphere, Transform,
 };
-
-/// What a search found.
-#[derive(Clone, Default)]
-pub(super) struct Overlap {
-    pub lists: SmallVec<[ListId; 4]>,
-    /// The corners of a rectangle of the map that holds every block whose presence mattered.
-    pub watched: Option<[IVec2; 2]>,
-}
 
 /// A part as the search sees it, in the space of its object's block.
 struct PartBox {
@@ -58,7 +54,7 @@ impl PartBox {
 }
 
 enum Body<'a> {
-    Boxes(&'a [PartBox]),
+    Boxes(Boxes<'a, PartBox>),
     Spheres(&'a [Sphere]),
 }
 
@@ -75,22 +71,22 @@ struct Search<'a> {
 pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
     let Some(home) = object.home else { return Overlap::default() };
     let block = home.block();
-    let found = Overlap { lists: SmallVec::new(), watched: Some([block.xy(); 2]) };
+    let found = Overlap::watching(block);
     if tables.blocks.get(block).is_none() {
         return found;
     }
     let boxes: SmallVec<[PartBox; 4]>;
     let body = match &object.shape {
         Shape::PartBoxes => {
-            boxes = object.parts.range().filter_map(|row| part_box(tables, row)).collect();
-            Body::Boxes(&boxes)
+            boxes =
+                object.parts.range().map(|row| part_box(tables, row, tables.parts.placement[row])).collect();
+            Body::Boxes(Boxes::All(&boxes))
         }
         Shape::Spheres(spheres) => Body::Spheres(spheres),
         Shape::HomeCell => Body::Spheres(&[]),
     };
     let mut search = Search { tables, block, body, found, has_been_outside: false };
-    let indoors =
-        home.cell().or_else(|| tables.interior_at(block, home.point())).filter(|cell| cell.is_interior());
+    let indoors = tables.room_of(home);
     let room = indoors.and_then(|cell| tables.interior(cell));
     match (indoors, room, &object.shape) {
         (_, Some((holder, cell)), _) => search.add_interior(holder, cell),
@@ -109,10 +105,36 @@ pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
     search.found
 }
 
-fn part_box(tables: &Tables, row: usize) -> Option<PartBox> {
-    let mesh_ref = tables.parts.lod[row].mesh_ref?;
-    let (mesh, placement) = (tables.assets.mesh(mesh_ref.mesh)?, tables.parts.placement[row]);
-    Some(PartBox {
+/// Whether an object's cells may have changed now that the part in `row` has left `before`.
+pub(super) fn is_changed_by(tables: &Tables, object: &Object, row: usize, before: Placement) -> bool {
+    let Some(home) = object.home else { return false };
+    if object.shape != Shape::PartBoxes || object.leader.is_some() {
+        return false;
+    }
+    let box_of = |row| part_box(tables, row, tables.parts.placement[row]);
+    let moved = MovedPart {
+        before: part_box(tables, row, before),
+        after: box_of(row),
+        row,
+        rows: object.parts.range(),
+        box_of: &box_of,
+        matters: Cell::new(false),
+    };
+    moved.check_landcells(home.block(), PartBox::footprint);
+    // The origin of the first part counts toward the landcells too.
+    let origins =
+        [&moved.before, &moved.after].map(|part| Landcell::under(home.block(), part.transform.position));
+    let mut found = Overlap::default();
+    found.lists.extend_from_slice(object.lists());
+    let body = Body::Boxes(Boxes::Moved(&moved));
+    Search { tables, block: home.block(), body, found, has_been_outside: false }.spread();
+    moved.matters.get() || (row == moved.rows.start && origins[0] != origins[1])
+}
+
+fn part_box(tables: &Tables, row: usize, placement: Placement) -> PartBox {
+    let mesh_ref = tables.parts.lod[row].mesh_ref.expect("each part of an object has a mesh");
+    let mesh = tables.assets.mesh(mesh_ref.mesh).expect("a part retains its mesh");
+    PartBox {
         transform: placement.transform,
         scale: placement.scale,
         bounds: mesh.bounds(),
@@ -120,7 +142,7 @@ fn part_box(tables: &Tables, row: usize) -> Option<PartBox> {
         is_billboard: mesh_ref
             .ladder
             .is_some_and(|ladder| tables.assets.levels[ladder.index()][0].billboard != Billboard::None),
-    })
+    }
 }
 
 impl Search<'_> {
@@ -131,8 +153,8 @@ impl Search<'_> {
         while let Some(&list) = self.found.lists.get(next) {
             next += 1;
             let Some(holder) = self.tables.blocks.get(list.block) else { continue };
-            match list.row.checked_sub(64) {
-                Some(cell) => self.cross_portals(holder, CellIndex(cell)),
+            match list.cell() {
+                Some(cell) => self.cross_portals(holder, cell),
                 None => {
                     self.add_outside_cells();
                     self.enter_buildings(Landcell(
@@ -158,7 +180,7 @@ impl Search<'_> {
                     })
                 }
                 Body::Boxes(parts) if to == Target::Outside => {
-                    parts.iter().any(|part| part.reaches(frame, portals.facing_plane(portal).flipped()))
+                    parts.any(|part| part.reaches(frame, portals.facing_plane(portal).flipped()))
                 }
                 _ => false,
             };
@@ -192,9 +214,9 @@ impl Search<'_> {
             Body::Spheres(spheres) => spheres.iter().any(|sphere| {
                 volume.touches_sphere(Sphere { center: next_frame.to_local(sphere.center), ..*sphere })
             }),
-            Body::Boxes(parts) => parts
-                .iter()
-                .any(|part| part.reaches(frame, beyond) && volume.touches_box(part.hull_in(next_frame))),
+            Body::Boxes(parts) => {
+                parts.any(|part| part.reaches(frame, beyond) && volume.touches_box(part.hull_in(next_frame)))
+            }
         };
         if touches {
             self.add_interior(holder, next);
@@ -207,7 +229,8 @@ impl Search<'_> {
             return;
         }
         match &self.body {
-            Body::Boxes(parts) => {
+            Body::Boxes(Boxes::Moved(_)) => {}
+            Body::Boxes(Boxes::All(parts)) => {
                 let corners = parts.iter().map(PartBox::footprint).flat_map(|hull| [hull.min, hull.max]);
                 let Some(first) = parts.first() else { return };
                 let hull = Aabb::around(corners.chain([first.transform.position]));
@@ -226,7 +249,8 @@ impl Search<'_> {
         let under = Landcell::under(self.block, center);
         let within = center.truncate() - (under.0 - self.block.xy() * 8).as_vec2() * LANDCELL_SIZE;
         let steps = |at: f32| {
-            [(at > LANDCELL_SIZE - radius).then_some(1), (at < radius).then_some(-1)].into_iter().flatten()
+            let reaches = move |&step: &i32| if step > 0 { at > LANDCELL_SIZE - radius } else { at < radius };
+            [1, -1].into_iter().filter(reaches)
         };
         let columns =
             steps(within.x).flat_map(|x| [0].into_iter().chain(steps(within.y)).map(move |y| ivec2(x, y)));
@@ -246,7 +270,7 @@ impl Search<'_> {
     /// Adds a landcell if it is present and not among the first `known` lists.
     fn add_landcell(&mut self, landcell: Landcell, known: usize) {
         let Some(block) = BlockId::at(landcell.block_xy()) else { return };
-        self.watch(block);
+        self.found.watch(block.xy());
         let list = ListId { block, row: landcell.index() as u32 };
         if self.tables.blocks.slot_of(block).is_some() && !self.found.lists[..known].contains(&list) {
             self.found.lists.push(list);
@@ -254,23 +278,13 @@ impl Search<'_> {
     }
 
     fn add_interior(&mut self, holder: &Block, cell: CellIndex) {
-        let list = ListId { block: holder.id(), row: 64 + cell.0 };
-        if !self.found.lists.contains(&list) {
-            self.found.lists.push(list);
-            self.watch(holder.id());
-        }
-    }
-
-    fn watch(&mut self, block: BlockId) {
-        self.found.watched = self.found.watched.map(|[min, max]| [min.min(block.xy()), max.max(block.xy())]);
+        self.found.add(ListId::of_room(holder.id(), cell));
     }
 
     fn keep_stab_list(&mut self, holder: &Block, home: CellIndex) {
         let stab = &holder.built.cells.stab[home.index()];
         let admitted = |cell| cell == home || stab.admits(cell);
-        self.found.lists.retain(|list| {
-            list.block == holder.id() && list.row.checked_sub(64).map(CellIndex).is_some_and(admitted)
-        });
+        self.found.lists.retain(|list| list.block == holder.id() && list.cell().is_some_and(admitted));
     }
 
     /// A transform in `holder`'s space, taken into the body's.

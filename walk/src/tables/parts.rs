@@ -1,12 +1,15 @@
 //! The part table: all that is drawn, grouped into columns by who reads them.
 
-use glam::{Quat, Vec3};
+use glam::{BVec3, Quat, Vec3};
 
 use super::SphereLanes;
 use super::draw_distance::DrawDistance;
+use super::oriented_box::OrientedBox;
 use super::rows::Rows;
 use crate::assets::{Assets, MeshRef};
-use crate::{BlockId, Mesh, ObjectIndex, PartId, Pose, Span, Sphere, Transform};
+use crate::{
+    Aabb, Billboard, BlockId, CellId, Mesh, ObjectIndex, PartId, Pose, Rules, Span, Sphere, Transform,
+};
 
 /// Bounds are grown by this share of the coordinates that go into a cone test. That is well over what 32-bit
 /// rounding can move its result, so a verdict on the bound holds for the exact test.
@@ -19,7 +22,7 @@ pub struct PartFlags(u8);
 impl PartFlags {
     /// Its transform can change, so each frame that draws it carries its pose.
     pub const MOVING: Self = Self(1);
-    /// It is the player's: never stamped, and always at level 0.
+    /// It is the player's: drawn for every view that shows it, and always at level 0.
     pub const PLAYER: Self = Self(2);
     /// It is a particle, whose emitter shares its distance from 16 m and not 25.
     pub const PARTICLE: Self = Self(4);
@@ -88,26 +91,75 @@ impl Placement {
     }
 }
 
+/// What a mesh takes up at all its levels.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    /// In the mesh's space.
+    bounds: Aabb,
+    /// The axes that some level turns to the eye.
+    turning: BVec3,
+}
+
+impl Extent {
+    fn of(mesh: &Mesh) -> Self {
+        if mesh.levels().is_empty() {
+            return Self { bounds: mesh.bounds(), turning: BVec3::FALSE };
+        }
+        let levels = mesh.levels().iter().filter_map(|level| {
+            let turning = match level.billboard {
+                Billboard::None => BVec3::FALSE,
+                Billboard::Facing => BVec3::TRUE,
+                Billboard::AboutX => BVec3::new(false, true, true),
+                Billboard::AboutY => BVec3::new(true, false, true),
+                Billboard::AboutZ => BVec3::new(true, true, false),
+            };
+            Some(Self { bounds: level.mesh.as_ref()?.bounds(), turning })
+        });
+        levels
+            .reduce(|a, b| Self { bounds: a.bounds.union(b.bounds), turning: a.turning | b.turning })
+            .unwrap_or_default()
+    }
+
+    /// A box that holds the mesh at a scale, whichever way it turns.
+    fn scaled(self, scale: Vec3) -> Aabb {
+        let (min, max) = (self.bounds.min * scale, self.bounds.max * scale);
+        if !self.turning.any() {
+            return Aabb { min, max };
+        }
+        let radius = Vec3::splat(Vec3::select(self.turning, max.max(-min), Vec3::ZERO).length());
+        Aabb { min: Vec3::select(self.turning, -radius, min), max: Vec3::select(self.turning, radius, max) }
+    }
+}
+
 /// Columns by [`PartId`].
 #[derive(Default)]
 pub struct Parts {
     rows: Rows,
+    /// The rules that objects are listed and bounded by.
+    pub(super) rules: Rules,
     /// Read for every part that may be in view.
     pub lod: Vec<PartLod>,
     /// Read for parts at the edge of a view, and those that need a pose.
     pub placement: Vec<Placement>,
     /// Its object. Terrain, shells and sky parts have none.
     pub object: Vec<Option<ObjectIndex>>,
+    /// The room that it belongs to: its object's home, the room that a particle is in, or the room whose shell it is.
+    pub home: Vec<Option<CellId>>,
     /// What settles ties in distance: static parts by block id and index in the block, then moving ones by
     /// spawn number and index. The lesser is drawn first.
     pub rank: Vec<u64>,
     /// A sphere in its mesh's space that holds it at every level and heading.
     reach: Vec<Sphere>,
+    extent: Vec<Extent>,
     /// At scale 1.
     draw_distance: Vec<DrawDistance>,
 }
 
 impl Parts {
+    pub(super) fn new(rules: Rules) -> Self {
+        Self { rules, ..Self::default() }
+    }
+
     /// Every [`PartId`] is below this.
     pub fn row_count(&self) -> usize {
         self.lod.len()
@@ -120,6 +172,9 @@ impl Parts {
         self.lod.resize(len, PartLod::default());
         self.placement.resize(len, Placement::rigid(Transform::IDENTITY));
         self.object.resize(len, None);
+        self.home.resize(len, None);
+        self.home[rows.range()].fill(None);
+        self.extent.resize(len, Extent::default());
         self.rank.resize(len, 0);
         self.reach.resize(len, Sphere::default());
         self.draw_distance.resize(len, DrawDistance::ENDLESS);
@@ -144,6 +199,7 @@ impl Parts {
         let lod = &mut self.lod[part.index()];
         (lod.mesh_ref, lod.flags) = (Some(assets.retain(mesh)), flags);
         self.reach[part.index()] = mesh.reach();
+        self.extent[part.index()] = Extent::of(mesh);
         self.draw_distance[part.index()] = DrawDistance::of_ladder(mesh.levels());
     }
 
@@ -175,15 +231,38 @@ impl Parts {
         self.placement[part.index()] = placement;
     }
 
-    /// What a list in `block` holds for a part.
+    /// A box in its block's space that holds the part in a row at every level and heading.
+    pub(super) fn oriented_box(&self, row: usize) -> OrientedBox {
+        self.oriented_box_at(row, self.placement[row])
+    }
+
+    /// The same, if the part were at `placement`.
+    pub(super) fn oriented_box_at(&self, row: usize, placement: Placement) -> OrientedBox {
+        OrientedBox::new(self.extent[row].scaled(placement.scale), placement.transform)
+    }
+
+    /// What a list in `block` holds for a part. Under modern rules it holds the part at every level, scale and
+    /// heading. Under retail rules it holds retail's drawing spheres, which can miss a part that is scaled unevenly.
     pub(crate) fn bound(&self, part: PartId, block: BlockId) -> Sphere {
         let Placement { transform, scale, translucency } = self.placement[part.index()];
         if translucency >= 1.0 {
             return SphereLanes::NOWHERE;
         }
-        let Sphere { center, radius } = self.reach[part.index()].placed(transform, scale);
+        let Sphere { center, radius } = if self.rules == Rules::Retail || scale == Vec3::splat(scale.x) {
+            self.reach[part.index()].placed(transform, scale)
+        } else {
+            self.stretched_sphere(part, scale).placed(transform, Vec3::ONE)
+        };
         let offset = self.lod[part.index()].block.offset_from(block);
         let magnitude = (center.abs() + transform.position.abs() + offset.abs()).element_sum() + radius;
         Sphere { center: center + offset, radius: radius + magnitude * BOUND_SLACK }
+    }
+
+    /// The smaller of two spheres that hold a part at an uneven scale: that of its sphere, and that of its box.
+    fn stretched_sphere(&self, part: PartId, scale: Vec3) -> Sphere {
+        let (reach, bounds) = (self.reach[part.index()], self.extent[part.index()].scaled(scale));
+        let of_sphere = Sphere { center: reach.center * scale, radius: reach.radius * scale.max_element() };
+        let of_box = Sphere { center: bounds.center(), radius: bounds.max.distance(bounds.min) / 2.0 };
+        if of_box.radius < of_sphere.radius { of_box } else { of_sphere }
     }
 }

@@ -35,12 +35,15 @@ impl Tables {
         {
             self.place_fixture(part, id, mesh, transform, flags);
         }
+        for (home, &number) in self.parts.home[parts.start as usize + 1..].iter_mut().zip(&built.cells.number)
+        {
+            *home = Some(id.cell(number));
+        }
         let objects = self.place_statics(&built, parts.start + fixtures as u32);
         shared.into_iter().for_each(|mesh_ref| self.assets.release(mesh_ref));
 
         let mut stale = objects.clone();
-        stale.extend(self.objects.watching(id));
-        stale.extend(self.objects_at_doorways(&built));
+        stale.extend(self.objects_near(&built));
         self.blocks.insert(built, parts, objects);
         stale.into_iter().for_each(|object| self.relink(object));
     }
@@ -51,7 +54,7 @@ impl Tables {
         let listed = block
             .lists
             .iter()
-            .flat_map(|list| list.parts())
+            .flat_map(|list| list.iter())
             .filter_map(|part| self.parts.object[part.index()]);
         let mut stale: Vec<_> =
             listed.chain(self.objects.watching(id)).chain(block.objects.iter().copied()).collect();
@@ -96,13 +99,5 @@ impl Tables {
             objects.push(object);
         }
         objects
-    }
-
-    /// The objects in other blocks' landcells that a new block's doors overhang.
-    fn objects_at_doorways(&self, built: &BuiltBlock) -> impl Iterator<Item = ObjectIndex> {
-        let lists = built.doorways.iter().filter_map(|doorway| {
-            Some(&self.blocks.get(doorway.landcell.id()?.block())?.lists[doorway.landcell.index()])
-        });
-        lists.flat_map(|list| list.parts()).filter_map(|part| self.parts.object[part.index()])
     }
 }
