@@ -189,7 +189,7 @@ impl Renumbering {
         // The room has moved, changed its shape or gone.
         let still_holds = tables
             .interior(cell)
-            .is_some_and(|(block, cell)| block.built.cells.encloses(cell, &block.built.portals, point));
+            .is_some_and(|(block, cell)| block.built.cells.contains(cell, &block.built.portals, point));
         let found = tables.resolve(Location::in_block(self.block, point));
         let is_in_a_room = found.cell().is_some_and(CellId::is_interior);
         if !still_holds && (is_in_a_room || self.rooms.is_taken_over(cell)) { found } else { location }

@@ -191,7 +191,7 @@ impl Room<'_> {
             (&built.cells.shell[self.cell.index()], built.cells.transform[self.cell.index()]);
         let mut openings =
             built.cells.portals_of(self.cell).map(|portal| built.portals.placed_polygon(portal));
-        built.cells.encloses(self.cell, &built.portals, part.center())
+        built.cells.contains(self.cell, &built.portals, part.center())
             || shell.as_ref().is_some_and(|shell| pierces(&part.in_space(frame), shell))
             || openings.any(|polygon| part.touches(polygon, MARGIN))
     }
