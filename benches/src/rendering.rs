@@ -1,7 +1,6 @@
 //! From the commands to the ring, and the whole frame up to there. Nothing is submitted.
 
 use criterion::BenchmarkId;
-use framewalk::wgpu::PollType;
 use framewalk::{Camera, Frame, Prepared, Renderer, RendererDesc, World};
 use framewalk_gpu::merge::Batches;
 use framewalk_gpu::offscreen::Headless;
@@ -44,7 +43,7 @@ impl<'a> Host<'a> {
         let frame = Frame::new();
         prepare(&mut renderer, gpu, world, &frame);
         gpu.queue.submit([]);
-        gpu.device.poll(PollType::wait_indefinitely()).expect("the uploads finish");
+        framewalk_gpu::wait_for(&gpu.device, &gpu.queue).expect("the uploads finish");
         Self { gpu, renderer, frame }
     }
 

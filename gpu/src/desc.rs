@@ -3,7 +3,7 @@
 use wgpu::{Adapter, Features, Limits, TextureFormat};
 
 use crate::profile::TIMESTAMP_FEATURES;
-use crate::textures::{BINDLESS_FEATURES, BINDLESS_SAMPLERS, BINDLESS_TEXTURES};
+use crate::textures::{BINDLESS_SAMPLERS, BINDLESS_TEXTURES, bindless_features};
 
 /// How commands become GPU calls. The pixels are the same either way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -37,10 +37,10 @@ pub struct RendererDesc {
     /// Under retail rules, whether merged submission draws the depth of walls first, in up to three more calls, so that what they hide
     /// is not shaded. The picture is the same. Default true.
     pub depth_prepass: bool,
-    /// Fills the ring through the queue even where it could be mapped.
+    /// Fills the ring through the queue even where it could be mapped. Hidden because only tests need it.
     #[doc(hidden)]
     pub force_staging: bool,
-    /// Packs textures into an array even where they could be bindless.
+    /// Packs textures into an array even where they could be bindless. Hidden for the same reason.
     #[doc(hidden)]
     pub force_texture_arrays: bool,
 }
@@ -96,9 +96,8 @@ impl RendererDesc {
 
 /// Those of an adapter's features that make the submitter faster, and with `tracy` timestamps. It needs none.
 pub fn wanted_features(adapter: &Adapter) -> Features {
-    let bindless = adapter.features().contains(BINDLESS_FEATURES);
     (adapter.features() & (Features::INDIRECT_FIRST_INSTANCE | TIMESTAMP_FEATURES))
-        | if bindless { BINDLESS_FEATURES } else { Features::empty() }
+        | bindless_features(adapter.get_info().backend, adapter.features())
 }
 
 /// wgpu's default limits, with those that bound a world raised as far as the adapter and the submitter go.

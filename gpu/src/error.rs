@@ -1,7 +1,10 @@
 //! Why a frame cannot be drawn.
 
+use std::sync::mpsc;
+use std::time::Instant;
+
 use framewalk_walk::Invalid;
-use wgpu::{Device, ErrorFilter};
+use wgpu::{Device, ErrorFilter, Queue};
 
 /// Why a renderer cannot be made, or a frame prepared. Nothing is lost: once the cause is gone, the next
 /// call succeeds.
@@ -67,7 +70,30 @@ pub(crate) fn allocated<T>(
     check_alive(device).map(|()| created)
 }
 
-/// The device's one callback for its loss is the host's, so this tries to map a buffer instead.
+/// Waits until all that was submitted is done and its callbacks have run.
+///
+/// [`Device::poll`] panics when the driver reports a lost device, and [`Queue::submit`] does not. So this checks by
+/// empty submissions, and sleeps between them for 1/32 of the time that it has waited so far.
+///
+/// # Errors
+/// If the device is lost.
+pub fn wait_for(device: &Device, queue: &Queue) -> Result<(), RenderError> {
+    let (start, (finished, finish)) = (Instant::now(), mpsc::channel());
+    queue.on_submitted_work_done(move || _ = finished.send(()));
+    loop {
+        queue.submit([]);
+        let is_done = finish.try_recv().is_ok();
+        // A lost device may have run the callback without doing the work.
+        check_alive(device)?;
+        if is_done {
+            return Ok(());
+        }
+        std::thread::sleep(start.elapsed() / 32);
+    }
+}
+
+/// Fails if wgpu knows that the device is lost. The device's one callback for that is the host's, so this tries to
+/// map a buffer instead.
 pub(crate) fn check_alive(device: &Device) -> Result<(), RenderError> {
     let usage = wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC;
     let desc = wgpu::BufferDescriptor { label: None, size: 4, usage, mapped_at_creation: true };

@@ -24,7 +24,7 @@ mod zones;
 
 pub use debug::{Coloring, DebugView};
 pub use desc::{RendererDesc, Submission, wanted_features, wanted_limits};
-pub use error::RenderError;
+pub use error::{RenderError, wait_for};
 pub use prepared::{Prepared, Turn};
 pub use submitter::Submitter;
 

@@ -58,6 +58,7 @@ impl SlotBuffer {
 #[cfg(any(windows, target_os = "linux", target_os = "android", target_os = "freebsd"))]
 #[expect(unsafe_code, reason = "wgpu's safe API cannot submit a buffer that is mapped")]
 mod vulkan {
+    use std::mem::ManuallyDrop;
     use std::ptr::NonNull;
 
     use wgpu::hal::api::Vulkan;
@@ -72,6 +73,8 @@ mod vulkan {
         device: Device,
         buffer: Buffer,
         bytes: NonNull<[u8]>,
+        /// It is never signalled. Reading it asks the driver whether the device is lost, and allocates nothing.
+        probe: ManuallyDrop<hal::vulkan::Fence>,
     }
 
     // SAFETY: mapped memory belongs to no thread, and this is the only pointer to it.
@@ -80,8 +83,17 @@ mod vulkan {
     unsafe impl Sync for Mapping {}
 
     impl Mapping {
-        /// A new mapped buffer of at most the device's largest size, or `None` on another back end.
+        /// A new mapped buffer of at most the device's largest size, or `None` on another back end, or if its
+        /// memory is not coherent. The queue then fills the slot, and does the flushing.
         pub fn new(device: &Device, size: u64) -> Result<Option<(Self, Buffer)>, RenderError> {
+            Self::new_if(device, size, |mapping| mapping.is_coherent)
+        }
+
+        fn new_if(
+            device: &Device,
+            size: u64,
+            is_usable: fn(&hal::BufferMapping) -> bool,
+        ) -> Result<Option<(Self, Buffer)>, RenderError> {
             // SAFETY: the device is not destroyed through the handle.
             let Some(raw_device) = (unsafe { device.as_hal::<Vulkan>() }) else { return Ok(None) };
             let failed = |error| match error {
@@ -95,15 +107,22 @@ mod vulkan {
                 | BufferUses::INDIRECT;
             let (label, memory_flags) = (Some(LABEL), hal::MemoryFlags::PREFER_COHERENT);
             // SAFETY: the size is above 0 and within the device's limit, and the whole buffer is mapped once.
-            // hal gives `MAP_WRITE` buffers coherent memory, so writes need no flush.
-            let (raw, start) = unsafe {
+            // A buffer that is not kept is unmapped and destroyed before anything has used it.
+            let (raw, start, probe) = unsafe {
                 let desc = hal::BufferDescriptor { label, size, usage, memory_flags };
                 let raw = raw_device.create_buffer(&desc).map_err(failed)?;
-                match raw_device.map_buffer(&raw, 0..size) {
-                    Ok(mapping) => (raw, mapping.ptr),
-                    Err(error) => {
+                let kept = raw_device.map_buffer(&raw, 0..size).and_then(|mapping| {
+                    let probe = is_usable(&mapping).then(|| raw_device.create_fence()).transpose();
+                    if !matches!(probe, Ok(Some(_))) {
+                        raw_device.unmap_buffer(&raw);
+                    }
+                    Ok(probe?.map(|probe| (mapping.ptr, ManuallyDrop::new(probe))))
+                });
+                match kept {
+                    Ok(Some((start, probe))) => (raw, start, probe),
+                    other => {
                         raw_device.destroy_buffer(raw);
-                        return Err(failed(error));
+                        return other.map(|_| None).map_err(failed);
                     }
                 }
             };
@@ -116,11 +135,13 @@ mod vulkan {
                 device.create_buffer_from_hal::<Vulkan>(raw, &desc)
             };
             let bytes = NonNull::slice_from_raw_parts(start, size as usize);
-            Ok(Some((Self { device: device.clone(), buffer: buffer.clone(), bytes }, buffer)))
+            Ok(Some((Self { device: device.clone(), buffer: buffer.clone(), bytes, probe }, buffer)))
         }
 
-        /// Lends out the memory, unless it has gone with a lost device.
+        /// Lends out the memory, unless the device is lost.
         pub fn write(&mut self, write: impl FnOnce(WriteOnly<[u8]>)) -> Option<()> {
+            // SAFETY: the fence is this device's, and the device is not destroyed through the handle.
+            unsafe { self.device.as_hal::<Vulkan>()?.get_fence_value(&self.probe) }.ok()?;
             // SAFETY: the buffer is not destroyed through the handle.
             let _alive = unsafe { self.buffer.as_hal::<Vulkan>() }?;
             // SAFETY: wgpu cannot free the memory while the guard lives, `&mut self` keeps other threads
@@ -132,15 +153,25 @@ mod vulkan {
 
     impl Drop for Mapping {
         fn drop(&mut self) {
-            // SAFETY: the buffer is this device's and is mapped, and the pointer is not used again.
+            // SAFETY: the buffer is this device's and is mapped. No submission uses the fence. Neither it nor the
+            // pointer is used again.
             unsafe {
-                if let Some(device) = self.device.as_hal::<Vulkan>()
-                    && let Some(buffer) = self.buffer.as_hal::<Vulkan>()
-                {
+                let Some(device) = self.device.as_hal::<Vulkan>() else { return };
+                device.destroy_fence(ManuallyDrop::take(&mut self.probe));
+                if let Some(buffer) = self.buffer.as_hal::<Vulkan>() {
                     device.unmap_buffer(&buffer);
                 }
             }
         }
+    }
+
+    /// wgpu's allocator takes only coherent memory for now, so no driver can be made to give any other.
+    #[test]
+    fn memory_that_is_not_coherent_is_left_to_the_queue() {
+        let gpu = crate::offscreen::Headless::open().unwrap();
+        let is_vulkan = gpu.adapter.get_info().backend == wgpu::Backend::Vulkan;
+        assert_eq!(Mapping::new(&gpu.device, 256).unwrap().is_some(), is_vulkan);
+        assert!(Mapping::new_if(&gpu.device, 256, |_| false).unwrap().is_none());
     }
 }
 

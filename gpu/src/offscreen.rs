@@ -2,8 +2,8 @@
 
 use wgpu::{Adapter, Device, Queue, RenderPass, Texture, TextureAspect, TextureUsages, TextureView};
 
-use crate::error::caught;
-use crate::{RendererDesc, wanted_features, wanted_limits};
+use crate::error::{caught, check_alive};
+use crate::{RenderError, RendererDesc, wait_for, wanted_features, wanted_limits};
 
 /// Why nothing can be drawn without a window.
 #[derive(Debug, thiserror::Error)]
@@ -29,6 +29,9 @@ pub enum OffscreenError {
     /// The device refuses the target, or cannot read it back.
     #[error("the device cannot draw this picture; try a smaller one or fewer samples: {0}")]
     Device(String),
+    /// The device is lost, or has no memory left.
+    #[error(transparent)]
+    Render(#[from] RenderError),
 }
 
 /// A device that has no window.
@@ -207,7 +210,7 @@ impl Target {
         let (mapped, mapping) = std::sync::mpsc::channel();
         encoder.map_buffer_on_submit(&buffer, wgpu::MapMode::Read, .., move |result| _ = mapped.send(result));
         queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely()).map_err(refused)?;
+        wait_for(device, queue)?;
         mapping.recv().map_err(refused)?.map_err(refused)?;
         let rows = buffer.get_mapped_range(..).map_err(refused)?;
         Ok(rows.chunks(stride as usize).map(|padded| &padded[..row as usize]).collect::<Vec<_>>().concat())
@@ -220,5 +223,7 @@ fn refused(error: impl std::fmt::Display) -> OffscreenError {
 
 fn checked<T>(device: &Device, create: impl FnOnce() -> T) -> Result<T, OffscreenError> {
     let validated = || caught(device, wgpu::ErrorFilter::Validation, create);
-    caught(device, wgpu::ErrorFilter::OutOfMemory, validated).flatten().map_err(refused)
+    let created = caught(device, wgpu::ErrorFilter::OutOfMemory, validated).flatten();
+    check_alive(device)?;
+    created.map_err(refused)
 }

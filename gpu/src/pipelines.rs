@@ -6,7 +6,7 @@ use wgpu::{
     RenderPipeline, VertexBufferLayout, VertexStepMode, vertex_attr_array,
 };
 
-use crate::error::caught;
+use crate::error::{caught, check_alive};
 use crate::panels::PanelCorner;
 use crate::runs::Instance;
 use crate::{Coloring, RenderError, RendererDesc};
@@ -197,8 +197,8 @@ impl Pipelines {
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
         };
-        let mut pipelines =
-            Self { desc, module, layout: device.create_pipeline_layout(&layout), made: Vec::new() };
+        let layout = device.create_pipeline_layout(&layout);
+        let mut pipelines = Self { desc, module, layout, made: Vec::new() };
         pipelines.get(device, Kind::PanelTints, Coloring::Materials)?;
         Ok(pipelines)
     }
@@ -212,8 +212,11 @@ impl Pipelines {
         if let Some((_, pipeline)) = self.made.iter().find(|(key, _)| *key == (kind, coloring)) {
             return Ok(pipeline.clone());
         }
-        let pipeline = caught(device, wgpu::ErrorFilter::Validation, || self.create(device, kind, coloring))
-            .map_err(|error| RenderError::UnsupportedTarget(error.to_string()))?;
+        // A shader that the back end's compiler refuses is an internal error.
+        let compiled = || caught(device, wgpu::ErrorFilter::Internal, || self.create(device, kind, coloring));
+        let pipeline = caught(device, wgpu::ErrorFilter::Validation, compiled).flatten();
+        check_alive(device)?;
+        let pipeline = pipeline.map_err(|error| RenderError::UnsupportedTarget(error.to_string()))?;
         self.made.push(((kind, coloring), pipeline.clone()));
         Ok(pipeline)
     }

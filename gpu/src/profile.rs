@@ -58,11 +58,11 @@ mod tracy {
             }
             let (sender, now) = std::sync::mpsc::channel();
             queue.submit(stamped(device, [], move |ticks| _ = sender.send(ticks[0])));
-            device.poll(wgpu::PollType::wait_indefinitely()).ok()?;
+            crate::wait_for(device, queue).ok()?;
             let (name, period) = (device.adapter_info().name, queue.get_timestamp_period());
             let context = Client::start().new_gpu_context(
                 Some(&name),
-                GpuContextType::Invalid,
+                context_type(device.adapter_info().backend),
                 now.recv().ok()?,
                 period,
             );
@@ -85,6 +85,15 @@ mod tracy {
                     span.upload_timestamp_end(ends[1]);
                 }
             })
+        }
+    }
+
+    /// The profiler refuses the type `Invalid`, and its client has none for Metal, which therefore goes as Vulkan.
+    fn context_type(backend: wgpu::Backend) -> GpuContextType {
+        match backend {
+            wgpu::Backend::Dx12 => GpuContextType::Direct3D12,
+            wgpu::Backend::Gl => GpuContextType::OpenGL,
+            _ => GpuContextType::Vulkan,
         }
     }
 

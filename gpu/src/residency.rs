@@ -69,6 +69,8 @@ pub(crate) struct Residency {
     /// The serial of the tables that it is a copy of, or 0.
     tables: u64,
     feed: Feed,
+    /// Whether textures may be bindless.
+    bindless: bool,
     vertices: Pool<Vertex>,
     indices: Pool<u32>,
     parts: Table<PartRow>,
@@ -83,17 +85,18 @@ pub(crate) struct Residency {
 }
 
 impl Residency {
-    pub fn new(device: &Device, force_texture_arrays: bool) -> Result<Self, RenderError> {
+    pub fn new(device: &Device, bindless: bool) -> Result<Self, RenderError> {
         let storage =
             |row| (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX, row);
         Ok(Self {
             tables: 0,
             feed: Feed::default(),
+            bindless,
             vertices: Pool::new(device, "vertices", BufferUsages::VERTEX)?,
             indices: Pool::new(device, "indices", BufferUsages::INDEX)?,
             parts: Table::new(device, "parts", BufferUsages::STORAGE)?,
             materials: Table::new(device, "materials", BufferUsages::STORAGE)?,
-            textures: Textures::new(device, force_texture_arrays),
+            textures: Textures::new(device, bindless)?,
             meshes: Vec::new(),
             subsets: Vec::new(),
             layout: crate::buffer_layout(
@@ -120,14 +123,18 @@ impl Residency {
         zone!("upload");
         // Another world's ids mean other things, and frames that were prepared of this one keep its buffers.
         if self.tables != 0 && self.tables != tables.serial {
-            *self = Self::new(device, !self.textures.is_bindless())?;
+            *self = Self::new(device, self.bindless)?;
+        }
+        // The atlas takes what a binding array cannot.
+        if !self.textures.has_room_for(tables.assets.texture_rows()) {
+            *self = Self { bindless: self.bindless, ..Self::new(device, false)? };
         }
         self.tables = tables.serial;
         self.textures.start(device, queue)?;
         let mut feed = std::mem::take(&mut self.feed);
         let result = tables.changes(&mut feed, |change| self.apply(device, queue, tables, change));
         self.feed = feed;
-        result
+        result.and_then(|()| self.textures.finish(device))
     }
 
     pub fn bindings(&mut self, device: &Device) -> WorldBindings {

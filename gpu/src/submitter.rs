@@ -24,6 +24,8 @@ pub struct Submitter {
     desc: RendererDesc,
     residency: Residency,
     pipelines: Pipelines,
+    /// The length of the binding array that they were made for.
+    array_length: u32,
     ring: Ring<Slot>,
     slot_maker: SlotMaker,
     batches: Batches,
@@ -43,12 +45,12 @@ impl Submitter {
         if !desc.depth_format.has_depth_aspect() {
             return Err(RenderError::UnsupportedTarget(format!("{:?} holds no depth", desc.depth_format)));
         }
-        let residency = Residency::new(device, desc.force_texture_arrays)?;
+        let residency = Residency::new(device, !desc.force_texture_arrays)?;
         let slot_maker = SlotMaker::new(device, desc.force_staging);
-        let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout];
-        let pipelines = Pipelines::new(device, desc, residency.textures.shader(), groups)?;
+        let pipelines = pipelines_for(device, desc, &slot_maker, &residency)?;
         let (ring, batches, zones, lighting) = Default::default();
-        Ok(Self { desc, residency, pipelines, ring, slot_maker, batches, zones, lighting })
+        let array_length = residency.textures.length;
+        Ok(Self { desc, residency, pipelines, array_length, ring, slot_maker, batches, zones, lighting })
     }
 
     /// What it was made with, but with the submission that the device allows.
@@ -95,6 +97,10 @@ impl Submitter {
         let viewpoint = viewpoint_of(frame, debug)?;
         self.ring.idle_slots().for_each(Slot::clear);
         self.residency.catch_up(device, queue, tables)?;
+        if self.array_length != self.residency.textures.length {
+            self.pipelines = pipelines_for(device, self.desc, &self.slot_maker, &self.residency)?;
+            self.array_length = self.residency.textures.length;
+        }
 
         let mut input = merge_input(&self.desc, &self.residency, frame);
         let limit = if viewpoint.is_empty() { 0 } else { debug.command_limit.unwrap_or(usize::MAX) };
@@ -188,6 +194,16 @@ impl Submitter {
         let [r, g, b] = fog.map_or(Vec3::ZERO, |fog| fog.color).to_array().map(for_target);
         wgpu::Color { r, g, b, a: 1.0 }
     }
+}
+
+fn pipelines_for(
+    device: &Device,
+    desc: RendererDesc,
+    slot_maker: &SlotMaker,
+    residency: &Residency,
+) -> Result<Pipelines, RenderError> {
+    let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout];
+    Pipelines::new(device, desc, residency.textures.shader(), groups)
 }
 
 fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Recording) -> MergeInput<'a> {

@@ -5,6 +5,9 @@ use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use framewalk::wgpu::Backend;
+use framewalk_gpu::offscreen::Headless;
+
 /// That of Tracy 0.13.1. Its messages are laid out in `TracyProtocol.hpp`.
 const PROTOCOL: u32 = 76;
 const WELCOME: u8 = 1;
@@ -13,6 +16,9 @@ const WELCOME_PID: usize = 48;
 const WELCOME_PROGRAM: usize = 82;
 const ON_DEMAND_BYTES: usize = 16;
 const MOST_FRAME_BYTES: usize = 256 << 10;
+/// Types of GPU context.
+const VULKAN: u8 = 2;
+const DIRECT3D_12: u8 = 4;
 /// How far back an LZ4 block can refer.
 const LZ4_WINDOW: usize = 64 << 10;
 
@@ -33,6 +39,7 @@ fn receive<const N: usize>(stream: &mut TcpStream) -> [u8; N] {
 
 #[test]
 fn bench_shakes_hands_and_sends_its_zones() {
+    let adapter = Headless::open().unwrap().adapter.get_info();
     let address = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap().local_addr().unwrap();
     let mut bench = Command::new(env!("CARGO_BIN_EXE_framewalk"));
     bench.args(["bench", "tests/worlds/cottage.world.json", "--gpu", "--seconds", "2"]);
@@ -58,6 +65,7 @@ fn bench_shakes_hands_and_sends_its_zones() {
 
     // A CPU zone goes by its address, but a GPU zone spells its name. This one follows all the walks.
     let (name, mut data, mut total) = (b"regrouped frame", Vec::new(), 0);
+    let mut context_type = None;
     while !data.windows(name.len()).any(|text| text == name) {
         assert!(program.0.try_wait().unwrap().is_none(), "the program sent no GPU zone");
         data.drain(..data.len().saturating_sub(LZ4_WINDOW));
@@ -66,7 +74,11 @@ fn bench_shakes_hands_and_sends_its_zones() {
         let frame = lz4_flex::block::decompress_with_dict(&block, MOST_FRAME_BYTES, &data).unwrap();
         total += frame.len();
         data.extend(frame);
+        // The message that opens a GPU context ends with its type. The tag and the length of its name come next.
+        let named = data.windows(adapter.name.len()).position(|text| text == adapter.name.as_bytes());
+        context_type = context_type.or(named.map(|at| data[at - 4]));
     }
+    assert_eq!(context_type, Some(if adapter.backend == Backend::Dx12 { DIRECT3D_12 } else { VULKAN }));
     assert!(total > 10_000, "{total} bytes are too few for the zones of the walks");
 }
 

@@ -32,6 +32,8 @@ pub static GPU: LazyLock<Headless> = LazyLock::new(|| {
         said(info.backend == wgpu::Backend::Vulkan && !validation::is_absent()),
     );
     std::io::stderr().write_all(report.as_bytes()).unwrap();
+    let is_bindless = renderer.submitter().is_bindless();
+    assert!(is_bindless || std::env::var_os("FRAMEWALK_NEED_BINDLESS").is_none(), "{report}");
     gpu
 });
 

@@ -6,6 +6,8 @@
 mod blending;
 mod debug_views;
 mod device;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod harness;
 mod host;
 mod lasting;

@@ -2,12 +2,12 @@
 
 use framewalk::glam::{IVec2, UVec2, Vec2, Vec3, Vec4, vec2, vec3};
 use framewalk::{
-    BlockDesc, BlockId, Camera, Location, Material, MaterialDesc, Mesh, MeshDesc, TerrainDesc, Texture, Wrap,
-    wgpu,
+    BlockDesc, BlockId, Camera, Location, Material, MaterialDesc, Mesh, MeshDesc, Renderer, TerrainDesc,
+    Texture, World, Wrap, wgpu,
 };
 use framewalk_gpu::offscreen::Headless;
 
-use crate::harness::{GPU, Rgb, Studio, channels, flat, with};
+use crate::harness::{GPU, Picture, Rgb, Studio, channels, flat, with};
 use crate::scenery::*;
 
 const MIDDLE: Vec3 = vec3(96.0, 100.0, 50.0);
@@ -189,6 +189,58 @@ fn packed_textures_take_more_layers_and_one_too_large_loses_its_first_level() {
     );
     let picture = studio.shoot(&world_of(&posters(7)), &camera);
     (0..7).for_each(|number| assert_eq!(picture.at(middle(number)), [number * 20, 9, 9]));
+}
+
+/// A block of `sizes.len()` posters in rows of 100, each with a plain texture of its own colour.
+pub fn gallery(sizes: &[[u32; 2]]) -> (World, Camera, impl Fn(&Picture) + use<>) {
+    let middle = |number: usize| {
+        MIDDLE + vec3((number % 100) as f32 - 49.5, 0.0, (number / 100) as f32 - 49.5) * 0.125
+    };
+    let color = |number: usize| [number as u8, (number / 256) as u8, 200];
+    let posters = sizes.iter().enumerate().map(|(number, &[width, height])| {
+        object(poster(plain(width, height, color(number)), 0.125, [0.0, 1.0], [255; 4]), middle(number), None)
+    });
+    let camera = with(camera(MIDDLE - Vec3::Y * 11.0, Vec3::Y), |camera| camera.viewport = [300; 2]);
+    let count = sizes.len();
+    let check = move |picture: &Picture| {
+        (0..count).for_each(|number| assert_eq!(picture.at(middle(number)), color(number)))
+    };
+    (world_of(&floating(posters)), camera, check)
+}
+
+#[test]
+fn packed_textures_take_at_most_twice_their_texels() {
+    let mut rng = fastrand::Rng::with_seed(9);
+    let mixed: Vec<_> = (0..150).map(|_| [8 << rng.u8(..7), 8 << rng.u8(..7)]).collect();
+    let odd: Vec<_> = (0..100).map(|_| [rng.u32(20..400), rng.u32(20..400)]).collect();
+    let rising = [64, 256, 512, 1024, 2048].map(|side| [side; 2]);
+    let sets: [&[_]; 8] =
+        [&[[1024; 2]], &[[4096; 2]], &[[4096, 256]], &[[256, 4096]], &[[1024; 2]; 5], &rising, &mixed, &odd];
+    for sizes in sets {
+        let (world, camera, check) = gallery(sizes);
+        let mut studio = Studio::new(with(flat(), |desc| desc.force_texture_arrays = true));
+        check(&studio.shoot(&world, &camera));
+        let (bytes, texels) = (studio.renderer.resident_bytes(), world.census().asset_bytes as u64);
+        println!("{} textures, the last {:?}: {bytes} bytes for {texels}", sizes.len(), sizes.last());
+        assert!(bytes <= 2 * texels);
+    }
+}
+
+#[test]
+fn a_short_binding_array_is_used_until_it_is_full_and_the_atlas_after_that() {
+    let features = Renderer::wanted_features(&GPU.adapter);
+    let limits = with(Renderer::wanted_limits(&GPU.adapter), |limits| {
+        limits.max_binding_array_elements_per_shader_stage =
+            limits.max_binding_array_elements_per_shader_stage.min(31)
+    });
+    let can = Studio::new(flat()).renderer.submitter().is_bindless();
+    let mut studio = Studio::on(&Headless::on(&GPU.adapter, features, limits).unwrap(), flat());
+    // The samplers take nine of the elements, and the white texel one.
+    for (count, fits) in [(21, true), (22, false), (3, true)] {
+        let (world, camera, check) = gallery(&vec![[2; 2]; count]);
+        check(&studio.shoot(&world, &camera));
+        assert_eq!(studio.renderer.submitter().is_bindless(), can && fits, "{count} textures");
+    }
 }
 
 #[test]

@@ -7,13 +7,12 @@ use framewalk_walk::{MipLevel, Texture};
 use guillotiere::{AllocId, Allocation, AtlasAllocator, size2};
 use wgpu::{BindGroup, BindGroupLayout, BindingResource, Device, Queue, Sampler};
 
-use super::{TextureAddress, create, layout_entries, upload};
+use super::{TextureAddress, create, upload};
 use crate::RenderError;
 
-/// A little over a power of two, so that textures of such sizes pack well with their borders.
-const FIRST_SIDE: u32 = 272;
-/// The side doubles up to this before a second layer is added, and beyond only for a texture that needs it.
-const ROOMY_SIDE: u32 = FIRST_SIDE * 16;
+/// A side or the count of layers grows by at least one part in this many, which bounds both the copying and the
+/// memory that lies unused.
+const GROWTH_DIVISOR: u32 = 8;
 /// A corner is two 16-bit numbers, and a layer's number one byte.
 const MAX_SIDE: u32 = 1 << 14;
 const MAX_LAYERS: u32 = 256;
@@ -29,9 +28,6 @@ pub(super) struct Atlas {
 }
 
 impl Atlas {
-    pub const LAYOUT: [wgpu::BindGroupLayoutEntry; 2] =
-        layout_entries(wgpu::TextureViewDimension::D2Array, [0, 0]);
-
     pub fn new(device: &Device) -> Self {
         let linear = wgpu::FilterMode::Linear;
         let desc = wgpu::SamplerDescriptor { mag_filter: linear, min_filter: linear, ..Default::default() };
@@ -46,12 +42,12 @@ impl Atlas {
         }
     }
 
-    fn side(&self) -> u32 {
-        self.texture.as_ref().map_or(0, wgpu::Texture::width)
+    fn size(&self) -> [u32; 2] {
+        self.texture.as_ref().map_or([0; 2], |texture| [texture.width(), texture.height()])
     }
 
     pub fn bytes(&self) -> u64 {
-        u64::from(self.side()).pow(2) * 4 * self.layers.len() as u64
+        area(self.size()) * 4 * self.layers.len() as u64
     }
 
     /// A texture too large for a layer starts at its first level that fits.
@@ -72,7 +68,7 @@ impl Atlas {
             let mut layers = self.layers.iter_mut().enumerate();
             match layers.find_map(|(number, layer)| Some((number, layer.allocate(wanted)?))) {
                 Some(found) => break found,
-                None => self.grow(device, queue, size[0].max(size[1]))?,
+                None => self.grow(device, queue, size)?,
             }
         };
         *crate::row_mut(&mut self.held, row) = Some((layer, id));
@@ -94,29 +90,49 @@ impl Atlas {
         self.texture.as_ref().expect("the first texture makes the array")
     }
 
-    /// Makes the layers larger or more. What they hold keeps its place, so no material changes.
-    fn grow(&mut self, device: &Device, queue: &Queue, needed_side: u32) -> Result<(), RenderError> {
-        let (mut side, mut count) = (self.side(), self.layers.len() as u32);
-        if side < self.max_side && (side < needed_side.max(ROOMY_SIDE) || count == self.max_layers) {
-            (side, count) = ((side * 2).max(FIRST_SIDE).min(self.max_side), count.max(1));
-        } else {
-            RenderError::check_limit(
-                "layers of packed textures",
-                u64::from(count) + 1,
-                self.max_layers.into(),
-            )?;
-            count = (count + count.div_ceil(2)).min(self.max_layers);
-        }
-        let grown =
-            create(device, wgpu::Extent3d { width: side, height: side, depth_or_array_layers: count }, 1)?;
+    /// Makes room for a rectangle: in a strip along the layers' right or bottom edge, whichever leaves them nearer to
+    /// square, or else in a new layer. What they hold keeps its place, so no material changes.
+    fn grow(&mut self, device: &Device, queue: &Queue, wanted: [u32; 2]) -> Result<(), RenderError> {
+        let (old, mut count) = (self.size(), self.layers.len() as u32);
+        let large_enough = [0, 1].map(|axis| old[axis].max(wanted[axis]));
+        let with_strip = |axis: usize| {
+            let mut size = large_enough;
+            size[axis] = (old[axis] + wanted[axis].max(old[axis] / GROWTH_DIVISOR)).min(self.max_side);
+            (size[axis] >= old[axis] + wanted[axis]).then_some(size)
+        };
+        let strips = [0, 1].into_iter().filter_map(with_strip);
+        let size = match strips.min_by_key(|&size| (size[0].max(size[1]), area(size))) {
+            Some(size) => size,
+            None => {
+                RenderError::check_limit(
+                    "layers of packed textures",
+                    u64::from(count) + 1,
+                    self.max_layers.into(),
+                )?;
+                count = (count + count.div_ceil(GROWTH_DIVISOR)).min(self.max_layers);
+                large_enough
+            }
+        };
+        let count = count.max(1);
+        let grown = create(
+            device,
+            wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: count },
+            1,
+        )?;
         if let Some(old) = self.texture.replace(grown) {
             let mut encoder = device.create_command_encoder(&Default::default());
             encoder.copy_texture_to_texture(old.as_image_copy(), self.array().as_image_copy(), old.size());
             queue.submit([encoder.finish()]);
         }
-        let size = size2(side as i32, side as i32);
-        self.layers.iter_mut().filter(|layer| layer.size() != size).for_each(|layer| layer.grow(size));
-        self.layers.resize_with(count as usize, || AtlasAllocator::new(size));
+        // The allocator makes one free rectangle of each step, so the strip is added last, at its full length.
+        let lengthened =
+            [0, 1].map(|axis| if size[axis] == large_enough[axis] { size[axis] } else { old[axis] });
+        for [width, height] in [lengthened, size] {
+            let step = size2(width as i32, height as i32);
+            self.layers.iter_mut().filter(|layer| layer.size() != step).for_each(|layer| layer.grow(step));
+        }
+        self.layers
+            .resize_with(count as usize, || AtlasAllocator::new(size2(size[0] as i32, size[1] as i32)));
         Ok(())
     }
 
@@ -135,6 +151,10 @@ impl Atlas {
             [BindingResource::TextureView(&view), BindingResource::Sampler(&self.sampler)],
         )
     }
+}
+
+fn area([width, height]: [u32; 2]) -> u64 {
+    u64::from(width) * u64::from(height)
 }
 
 /// Where a level's border starts in its texture's rectangle. The shader's `level_corner` is the same.

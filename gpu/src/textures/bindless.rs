@@ -2,35 +2,54 @@
 
 use framewalk_walk::Texture;
 use wgpu::{
-    AddressMode, BindGroup, BindGroupLayout, BindingResource, Device, Features, Queue, Sampler, TextureView,
+    AddressMode, Backend, BindGroup, BindGroupLayout, BindingResource, Device, Features, Queue, Sampler,
+    TextureView,
 };
 
-use super::{ANISOTROPY, TextureAddress, create, layout_entries, upload};
+use super::{ANISOTROPY, TextureAddress, create, upload};
 use crate::RenderError;
 
-pub(crate) const BINDLESS_FEATURES: Features = Features::TEXTURE_BINDING_ARRAY
+const BINDLESS_FEATURES: Features = Features::TEXTURE_BINDING_ARRAY
     .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING)
     .union(Features::PARTIALLY_BOUND_BINDING_ARRAY);
-/// The length of the binding array. A device that allows less gets the atlas.
-pub(crate) const BINDLESS_TEXTURES: u32 = 1 << 15;
+/// Features that D3D12 has only from shader model 6, and so only when wgpu has found the DXC compiler.
+const SHADER_MODEL_6: Features = Features::SUBGROUP.union(Features::SHADER_INT64);
+/// The lengths that the binding array grows through. On Vulkan, wgpu makes a pool of 64 sets for each length in use,
+/// and Intel's Windows drivers allow about a million descriptors in all pools.
+const LENGTHS: [u32; 3] = [512, 2048, BINDLESS_TEXTURES];
+/// The greatest length. A world with more textures gets the atlas.
+pub(crate) const BINDLESS_TEXTURES: u32 = 8192;
 /// One for each pair of wrap modes.
 pub(crate) const BINDLESS_SAMPLERS: u32 = 9;
+
+/// Those of `offered` that bindless textures need, or none if any is missing.
+///
+/// Without `dxcompiler.dll`, wgpu compiles D3D12's shaders with the old FXC, and still offers binding arrays. We do not
+/// rely on FXC for them, so there a feature of shader model 6 is needed too, as the sign of DXC.
+pub(crate) fn bindless_features(backend: Backend, offered: Features) -> Features {
+    match backend {
+        _ if !offered.contains(BINDLESS_FEATURES) => Features::empty(),
+        Backend::Dx12 if !offered.intersects(SHADER_MODEL_6) => Features::empty(),
+        Backend::Dx12 => BINDLESS_FEATURES | offered & SHADER_MODEL_6,
+        _ => BINDLESS_FEATURES,
+    }
+}
 
 pub(super) struct Bindless {
     /// By row, with the bytes that each takes.
     views: Vec<Option<(TextureView, u64)>>,
     samplers: Vec<Sampler>,
+    /// The longest binding array that the device allows.
+    max_length: u32,
 }
 
 impl Bindless {
-    pub const LAYOUT: [wgpu::BindGroupLayoutEntry; 2] =
-        layout_entries(wgpu::TextureViewDimension::D2, [BINDLESS_TEXTURES, BINDLESS_SAMPLERS]);
-
     /// `None` if the device cannot do it.
     pub fn new(device: &Device) -> Option<Self> {
         let limits = device.limits();
-        let able = device.features().contains(BINDLESS_FEATURES)
-            && limits.max_binding_array_elements_per_shader_stage >= BINDLESS_TEXTURES + BINDLESS_SAMPLERS
+        let max_length = limits.max_binding_array_elements_per_shader_stage.saturating_sub(BINDLESS_SAMPLERS);
+        let able = !bindless_features(device.adapter_info().backend, device.features()).is_empty()
+            && max_length > 0
             && limits.max_binding_array_sampler_elements_per_shader_stage >= BINDLESS_SAMPLERS;
         let modes = [AddressMode::Repeat, AddressMode::ClampToEdge, AddressMode::MirrorRepeat];
         let sampler = |wrap: usize| {
@@ -47,7 +66,18 @@ impl Bindless {
         able.then(|| Self {
             views: Vec::new(),
             samplers: (0..BINDLESS_SAMPLERS as usize).map(sampler).collect(),
+            max_length: max_length.min(BINDLESS_TEXTURES),
         })
+    }
+
+    /// The length of the binding array that its textures need.
+    pub fn length(&self) -> u32 {
+        let enough = LENGTHS.into_iter().find(|&length| length as usize >= self.views.len());
+        enough.map_or(self.max_length, |length| length.min(self.max_length))
+    }
+
+    pub fn has_room_for(&self, rows: usize) -> bool {
+        rows <= self.max_length as usize
     }
 
     pub fn bytes(&self) -> u64 {
@@ -61,7 +91,6 @@ impl Bindless {
         row: usize,
         texture: &Texture,
     ) -> Result<TextureAddress, RenderError> {
-        RenderError::check_limit("textures", row as u64, u64::from(BINDLESS_TEXTURES) - 1)?;
         let levels = texture.levels();
         let size =
             wgpu::Extent3d { width: levels[0].width, height: levels[0].height, depth_or_array_layers: 1 };
@@ -87,5 +116,20 @@ impl Bindless {
         let samplers: Vec<_> = self.samplers.iter().collect();
         let resources = [BindingResource::TextureViewArray(&views), BindingResource::SamplerArray(&samplers)];
         crate::bind(device, layout, resources)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn d3d12_is_bindless_only_with_the_dxc_compiler() {
+        let (with_fxc, with_dxc) = (Features::all() - SHADER_MODEL_6, Features::all());
+        assert_eq!(bindless_features(Backend::Dx12, with_fxc), Features::empty());
+        assert_eq!(bindless_features(Backend::Vulkan, with_fxc), BINDLESS_FEATURES);
+        // A device that is opened with what was asked for still shows the sign.
+        let asked = bindless_features(Backend::Dx12, with_dxc);
+        assert!(bindless_features(Backend::Dx12, asked).contains(BINDLESS_FEATURES));
     }
 }

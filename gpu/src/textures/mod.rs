@@ -8,7 +8,7 @@ use wgpu::{BindGroup, BindGroupLayout, Device, Queue};
 
 use self::atlas::Atlas;
 use self::bindless::Bindless;
-pub(crate) use self::bindless::{BINDLESS_FEATURES, BINDLESS_SAMPLERS, BINDLESS_TEXTURES};
+pub(crate) use self::bindless::{BINDLESS_SAMPLERS, BINDLESS_TEXTURES, bindless_features};
 use crate::RenderError;
 
 /// The most samples taken along a pixel's footprint. `shaders/atlas.wgsl` has the same.
@@ -43,18 +43,28 @@ pub(crate) struct Textures {
     /// Since the last [`start`](Self::start).
     uploads: usize,
     pub layout: BindGroupLayout,
+    /// The length of the layout's binding array, or 0 for the atlas. Layouts of one length are the same.
+    pub length: u32,
     group: Option<BindGroup>,
 }
 
 impl Textures {
-    pub fn new(device: &Device, force_arrays: bool) -> Self {
-        let (store, entries) = match Bindless::new(device).filter(|_| !force_arrays) {
-            Some(bindless) => (Store::Bindless(bindless), Bindless::LAYOUT),
-            None => (Store::Atlas(Atlas::new(device)), Atlas::LAYOUT),
+    /// It is bindless if `bindless` allows that and the device can do it.
+    pub fn new(device: &Device, bindless: bool) -> Result<Self, RenderError> {
+        let (length, store) = match bindless.then(|| Bindless::new(device)).flatten() {
+            Some(bindless) => (bindless.length(), Store::Bindless(bindless)),
+            None => (0, Store::Atlas(Atlas::new(device))),
         };
-        let desc = wgpu::BindGroupLayoutDescriptor { label: Some("textures"), entries: &entries };
-        let layout = device.create_bind_group_layout(&desc);
-        Self { store, addresses: Vec::new(), count: 0, uploads: 0, layout, group: None }
+        let layout = layout(device, length)?;
+        Ok(Self { store, addresses: Vec::new(), count: 0, uploads: 0, layout, length, group: None })
+    }
+
+    /// Whether it can hold every [`TextureId`] below `ids`.
+    pub fn has_room_for(&self, ids: usize) -> bool {
+        match &self.store {
+            Store::Bindless(bindless) => bindless.has_room_for(ids + 1),
+            Store::Atlas(_) => true,
+        }
     }
 
     pub fn is_bindless(&self) -> bool {
@@ -87,6 +97,16 @@ impl Textures {
         if self.addresses.is_empty() {
             let white = Texture::from_rgba(1, 1, vec![255; 4]).expect("one texel is a texture");
             self.put(device, queue, 0, &white)?;
+        }
+        Ok(())
+    }
+
+    /// Ends a round of changes, and grows the binding array if it must.
+    pub fn finish(&mut self, device: &Device) -> Result<(), RenderError> {
+        if let Store::Bindless(bindless) = &self.store
+            && bindless.length() > self.length
+        {
+            (self.layout, self.length) = (layout(device, bindless.length())?, bindless.length());
         }
         Ok(())
     }
@@ -141,20 +161,23 @@ impl Textures {
     }
 }
 
-/// The layout of a texture and a sampler, or of arrays of them.
-const fn layout_entries(
-    view_dimension: wgpu::TextureViewDimension,
-    [textures, samplers]: [u32; 2],
-) -> [wgpu::BindGroupLayoutEntry; 2] {
-    const fn entry(binding: u32, ty: wgpu::BindingType, count: u32) -> wgpu::BindGroupLayoutEntry {
+/// The layout of `length` textures and their samplers, or with 0 that of the atlas and its sampler.
+fn layout(device: &Device, length: u32) -> Result<BindGroupLayout, RenderError> {
+    let (view_dimension, samplers) = match length {
+        0 => (wgpu::TextureViewDimension::D2Array, 0),
+        _ => (wgpu::TextureViewDimension::D2, BINDLESS_SAMPLERS),
+    };
+    let entry = |binding, ty, count| {
         let count = std::num::NonZeroU32::new(count);
         wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::FRAGMENT, ty, count }
-    }
+    };
     let sample_type = wgpu::TextureSampleType::Float { filterable: true };
-    [
-        entry(0, wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }, textures),
+    let entries = &[
+        entry(0, wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }, length),
         entry(1, wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering), samplers),
-    ]
+    ];
+    let desc = wgpu::BindGroupLayoutDescriptor { label: Some("textures"), entries };
+    crate::error::allocated(device, "textures", || device.create_bind_group_layout(&desc))
 }
 
 fn create(device: &Device, size: wgpu::Extent3d, mip_level_count: u32) -> Result<wgpu::Texture, RenderError> {

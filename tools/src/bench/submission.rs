@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use framewalk::wgpu::{CommandBuffer, InstanceFlags, PollType};
+use framewalk::wgpu::{CommandBuffer, InstanceFlags};
 use framewalk::{Camera, DebugView, RendererDesc, Submission, World};
 use framewalk_gpu::offscreen::{Headless, Target};
 use framewalk_gpu::profile::ZonedQueue;
@@ -157,7 +157,7 @@ impl<'a> RenderPath<'a> {
     fn complete<const N: usize>(&self, commands: [(&str, CommandBuffer); N]) -> Result<()> {
         self.queue.submit(commands);
         zone!("wait for the GPU");
-        self.gpu.device.poll(PollType::wait_indefinitely())?;
+        framewalk_gpu::wait_for(&self.gpu.device, &self.gpu.queue)?;
         Ok(())
     }
 }

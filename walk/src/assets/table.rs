@@ -71,6 +71,11 @@ impl Assets {
         self.textures.get(id.index())
     }
 
+    /// Every [`TextureId`] is below this.
+    pub fn texture_rows(&self) -> usize {
+        self.textures.serials.len()
+    }
+
     /// The memory that the meshes and textures take, in bytes.
     pub fn bytes(&self) -> usize {
         self.meshes.values().map(Mesh::bytes).sum::<usize>()

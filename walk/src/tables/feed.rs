@@ -1,5 +1,7 @@
 //! What a cache of the world, such as a renderer, must add and drop to match it.
 
+use std::cmp::Reverse;
+
 use super::Tables;
 use crate::{Material, MaterialId, Mesh, MeshId, Span, Texture, TextureId};
 
@@ -72,7 +74,12 @@ impl Tables {
         drop_stale(&mut feed.textures, &assets.textures.serials, |row| {
             apply(Change::TextureRemoved(TextureId(row)))
         })?;
-        add_lacking(&mut feed.textures, assets.textures.entries(), |row, texture| {
+        // The tallest come first, because an atlas packs best in that order.
+        let is_lacking = |&(row, serial, _): &(u32, u64, _)| feed.textures.get(row as usize) != Some(&serial);
+        let mut textures: Vec<_> = assets.textures.entries().filter(is_lacking).collect();
+        textures
+            .sort_by_key(|(.., texture)| Reverse((texture.levels()[0].height, texture.levels()[0].width)));
+        add_lacking(&mut feed.textures, textures.into_iter(), |row, texture| {
             apply(Change::TextureAdded(TextureId(row), texture))
         })?;
         add_lacking(&mut feed.materials, assets.materials.entries(), |row, material| {
