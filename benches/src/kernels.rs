@@ -5,9 +5,8 @@ use std::hint::black_box;
 use criterion::BenchmarkId;
 use framewalk::glam::Vec3;
 use framewalk::{LANDCELL_SIZE, Sphere};
-use framewalk_walk::cull::{Kernels, SphereMasks, SquareLanes};
 use framewalk_walk::tables::{LANES, SphereLanes};
-use framewalk_walk::view::{Cones, ScreenProjection};
+use framewalk_walk::visibility::{Cones, Kernels, ScreenProjection, SphereMasks, SquareLanes};
 
 use crate::Group;
 use crate::subject::{Subject, elements};

@@ -4,6 +4,7 @@
 //! iteration is a lap of the world's tour.
 
 mod changes;
+mod floods;
 mod kernels;
 mod locality;
 mod rendering;
@@ -54,6 +55,7 @@ fn main() {
         }
         walks::doubled_doors(&mut criterion, label, rules);
     }
+    floods::bench(&mut criterion);
     criterion.final_summary();
 }
 

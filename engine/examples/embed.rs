@@ -116,7 +116,9 @@ impl Game {
             required_limits: Renderer::wanted_limits(adapter),
             ..Default::default()
         }))?;
-        let renderer = Renderer::new(&device, RendererDesc::new(display::COLOR, display::DEPTH))?;
+        let mut desc = RendererDesc::new(display::COLOR, display::DEPTH);
+        desc.reversed_depth = true;
+        let renderer = Renderer::new(&device, desc)?;
         let (gem, (world, mover)) = (gem_pipeline(&device, renderer.desc()), build_world()?);
         Ok(Self { device, queue, renderer, gem, world, mover, frame: Frame::new(), seconds: 0.0 })
     }
@@ -159,9 +161,5 @@ impl Game {
 }
 
 fn main() -> Result<()> {
-    match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
-        [] => display::in_a_window(),
-        [flag, path] if flag == "--headless" => display::to_a_file(path),
-        _ => Err("usage: embed [--headless OUT.png]".into()),
-    }
+    display::run()
 }

@@ -16,6 +16,8 @@ use glam::Mat4;
 pub struct Frame {
     pub(crate) recording: Recording,
     pub(crate) walker: Walker,
+    pub(crate) visible_bounds: Vec<u64>,
+    outlines: Vec<ViewOutline>,
 }
 
 /// How much a [`Frame`] holds and what it took to find.
@@ -40,7 +42,7 @@ pub struct Counters {
     pub objects: usize,
     /// Views made by all floods.
     pub views: usize,
-    /// Floods through a building's portal.
+    /// Views into a building through one of its portals.
     pub look_ins: usize,
     /// Whether the culling was shared among threads. Nothing else depends on that.
     pub forked: bool,
@@ -119,17 +121,23 @@ impl Frame {
         &self.recording.visible_objects
     }
 
+    /// The ids of the [registered boxes](crate::World::set_bounds) that it sees, in ascending order.
+    pub fn visible_bounds(&self) -> &[u64] {
+        &self.visible_bounds
+    }
+
     /// Counts what it holds. The walk keeps few of these, so this reads every command.
     pub fn counters(&self) -> Counters {
-        let (recording, tally) = (&self.recording, self.walker.counts());
+        let (recording, visibility) = (&self.recording, self.walker.visibility());
+        let floods = visibility.counts();
         let mut counters = Counters {
             commands: recording.commands.len(),
             blocks: recording.visible_landcells.iter().filter(|&&landcells| landcells != 0).count(),
             cells: recording.visible_cells.count_ones(..),
             objects: recording.visible_objects.count_ones(..),
-            views: tally.views,
-            look_ins: tally.look_ins,
-            forked: self.walker.forked(),
+            views: floods.views,
+            look_ins: floods.look_ins,
+            forked: visibility.forked(),
             ..Counters::default()
         };
         for command in &recording.commands {
@@ -149,14 +157,22 @@ impl Frame {
         self.walker.tracing = on;
     }
 
-    /// The walk's decisions in order, if tracing was on.
+    /// The walk's decisions in order, if tracing was on. Only retail rules have a trace.
     pub fn trace(&self) -> &[TraceEvent] {
         &self.recording.trace
     }
 
     /// Every view of a cell or of the landscape, if tracing was on.
     pub fn views(&self) -> &[ViewOutline] {
-        self.walker.outlines()
+        &self.outlines
+    }
+
+    /// Gathers the views that a walk has just traced.
+    pub(crate) fn gather_views(&mut self) {
+        self.outlines.clear();
+        if self.walker.tracing {
+            self.outlines.extend(self.walker.visibility().outlines().cloned());
+        }
     }
 
     /// Makes later walks [time](Self::timings) their steps, or not.
@@ -169,6 +185,7 @@ impl Frame {
         self.walker.timings.unwrap_or_default()
     }
 
+    // Hidden because only the tools and the benches read the inner crates, whose API may change.
     #[doc(hidden)]
     pub fn recording(&self) -> &Recording {
         &self.recording

@@ -56,6 +56,9 @@
 //! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
 //! | Follow a player | [`ChaseCamera`] |
 //! | Ask what is where | [`World::visible`], [`World::pick`], [`World::move_sphere`], [`World::cell_at`] |
+//! | Ask only what is seen, of your own boxes too | [`World::cull`], [`World::sees`], [`World::set_bounds`] |
+//! | See from a sun, a mirror or a map | [`Projection`], [`Camera::reflected`] |
+//! | Draw exactly as the 2013 client did | [`Rules`] |
 //! | Ask why something is drawn or hidden | [`World::why`] |
 //!
 //! Descriptions are `#[non_exhaustive]`: start from `new` or `default`, then set fields. In the repository,
@@ -70,6 +73,7 @@
 #![cfg_attr(not(feature = "gpu"), doc = "\n[`Renderer`]: #features")]
 
 mod assets;
+mod bounds;
 mod chase;
 #[cfg(feature = "dat")]
 pub mod dat;
@@ -124,6 +128,10 @@ pub use world::World;
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/visibility.md")]
+struct VisibilityGuide;
 
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../../README.md")]

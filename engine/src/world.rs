@@ -14,6 +14,7 @@ use framewalk_walk::{
 
 use crate::Frame;
 use crate::assets::HeldAssets;
+use crate::bounds::HostBounds;
 use crate::doors::Doors;
 use crate::movers::Movers;
 use crate::reload::FloorPlans;
@@ -31,6 +32,7 @@ pub struct World {
     pub(crate) movers: Movers,
     pub(crate) doors: Doors,
     pub(crate) floor_plans: FloorPlans,
+    pub(crate) bounds: HostBounds,
     pub(crate) held: HeldAssets,
     pub(crate) streaming: Streaming,
     workers: Workers,
@@ -71,6 +73,7 @@ impl World {
             movers: Movers::default(),
             doors: Doors::default(),
             floor_plans: FloorPlans::default(),
+            bounds: HostBounds::default(),
             held: HeldAssets::default(),
             streaming: Streaming::default(),
             workers,
@@ -175,10 +178,28 @@ impl World {
     /// Walks the world from `camera`, and writes what to draw into `frame`.
     ///
     /// # Errors
-    /// If the camera has a number that is not finite or is out of range, or no direction. `frame` is then
-    /// as it was.
+    /// If the camera has a number that is not finite or is out of range, has no direction, or is of a kind that the
+    /// rules lack. `frame` is then as it was.
     pub fn walk(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
-        frame.walker.walk(&self.tables, &self.workers, camera, &mut frame.recording)
+        frame.walker.walk(&self.tables, &self.workers, camera, &mut frame.recording)?;
+        self.finish(frame);
+        Ok(())
+    }
+
+    /// Finds what `camera` sees, for a host that draws in its own order or not at all. It fills `frame` as
+    /// [`walk`](Self::walk) does, but with no commands.
+    ///
+    /// # Errors
+    /// As for [`walk`](Self::walk).
+    pub fn cull(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
+        frame.walker.cull(&self.tables, &self.workers, camera, &mut frame.recording)?;
+        self.finish(frame);
+        Ok(())
+    }
+
+    fn finish(&self, frame: &mut Frame) {
+        frame.gather_views();
+        self.cull_bounds(frame);
     }
 
     #[doc(hidden)]

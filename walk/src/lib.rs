@@ -1,11 +1,9 @@
-//! The core of framewalk: tables, views, culling jobs, the serial walk and the command buffer.
+//! The core of framewalk: the tables, visibility, the two orders and the command buffer.
 //! It has no I/O and no GPU types. Games use the `framewalk` crate; this one's API may change.
 
 pub mod assets;
 pub mod block;
 pub mod bvh;
-pub mod cull;
-mod flood;
 mod frame;
 pub mod geometry;
 pub mod handles;
@@ -14,13 +12,11 @@ pub mod invalid;
 pub mod light;
 mod location;
 pub mod names;
-mod plan;
+mod order;
 pub mod rays;
-mod root;
-mod serial;
 mod settings;
 pub mod tables;
-pub mod view;
+pub mod visibility;
 mod walker;
 pub mod y_up;
 
@@ -32,8 +28,6 @@ pub use block::{
     BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, Model, ObjectDesc, Part,
     PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
 };
-pub use cull::ViewOutline;
-pub use flood::MAX_VIEWS;
 pub use frame::{
     Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Projection, Recording,
     Stage, TraceEvent, Viewpoint, Zone, ZonePortal, Zones,
@@ -45,7 +39,7 @@ pub use invalid::Invalid;
 pub use light::{Atmosphere, Fog, Lighting, PointLight};
 pub use location::Location;
 pub use names::Names;
-pub use root::ROOT_SLACK;
 pub use settings::{ForkPolicy, Rules, Settings};
 pub use tables::{Change, Feed, SkyAnchor, SkyObject, Tables};
+pub use visibility::{MAX_VIEWS, ROOT_SLACK, ViewOutline};
 pub use walker::{Timings, Walker};

@@ -26,7 +26,7 @@ pub struct Settings {
     /// Default `None`: all of the landscape has them.
     pub object_radius: Option<u8>,
     /// Under modern rules, a part is too small to see once its bounding sphere is fewer pixels across than this.
-    /// Default 1. At 0, nothing is.
+    /// Default 0.5. At 0, nothing is.
     pub min_pixels: f32,
     /// Metres taken off a part's distance before its degrade level is picked. Default 50.
     pub degrade_distance: f32,
@@ -55,7 +55,7 @@ impl Settings {
             landscape_radius: 5,
             detail_radius: 1,
             object_radius: None,
-            min_pixels: 1.0,
+            min_pixels: 0.5,
             degrade_distance: 50.0,
             degrade_multiplier: 0.0,
             degrades: true,
@@ -65,6 +65,15 @@ impl Settings {
             fork: ForkPolicy::Auto,
             scalar: false,
         }
+    }
+
+    /// How many blocks each way from the focus's block have buildings and objects, under the rules that are set.
+    pub fn object_rings(&self) -> u8 {
+        let rings = match self.rules {
+            Rules::Modern => self.object_radius.unwrap_or(u8::MAX),
+            Rules::Retail => self.detail_radius,
+        };
+        rings.min(self.landscape_radius)
     }
 }
 

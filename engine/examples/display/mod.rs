@@ -1,4 +1,4 @@
-//! Plain winit and wgpu for `embed.rs`: a window to draw into, or a PNG file.
+//! Plain winit and wgpu for the examples: a window to draw into, or a PNG file.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -14,24 +14,24 @@ use crate::{Game, Result};
 pub const COLOR: TextureFormat = TextureFormat::Bgra8UnormSrgb;
 pub const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 
-fn attachment(game: &Game, format: TextureFormat, [width, height]: [u32; 2]) -> wgpu::Texture {
-    game.device.create_texture(&wgpu::TextureDescriptor {
+pub fn attachment(device: &wgpu::Device, format: TextureFormat, [width, height]: [u32; 2]) -> wgpu::Texture {
+    device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
         mip_level_count: 1,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format,
-        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
+        usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     })
 }
 
-pub fn to_a_file(path: &str) -> Result<()> {
+fn to_a_file(path: &str) -> Result<()> {
     let mut game =
         Game::new(&pollster::block_on(wgpu::Instance::default().request_adapter(&<_>::default()))?)?;
     let [width, height] = [960, 540];
-    let [color, depth] = [COLOR, DEPTH].map(|format| attachment(&game, format, [width, height]));
+    let [color, depth] = [COLOR, DEPTH].map(|format| attachment(&game.device, format, [width, height]));
     let mut encoder = game.draw([&color, &depth], 0.3)?;
 
     let (size, usage) = (u64::from(width * height * 4), BufferUsages::COPY_DST | BufferUsages::MAP_READ);
@@ -83,7 +83,7 @@ impl Screen {
                     self.surface.get_default_config(&self.adapter, width, height).ok_or("no surface")?;
                 self.surface
                     .configure(&self.game.device, &wgpu::SurfaceConfiguration { format: COLOR, ..config });
-                attachment(&self.game, DEPTH, [width, height])
+                attachment(&self.game.device, DEPTH, [width, height])
             }
         };
         if let Success(image) | Suboptimal(image) = self.surface.get_current_texture() {
@@ -113,6 +113,11 @@ impl winit::application::ApplicationHandler for App {
     }
 }
 
-pub fn in_a_window() -> Result<()> {
-    Ok(EventLoop::new()?.run_app(&mut App(None))?)
+/// Runs the game in a window, or with `--headless OUT.png` draws one frame of it into that file.
+pub fn run() -> Result<()> {
+    match &std::env::args().skip(1).collect::<Vec<_>>()[..] {
+        [] => Ok(EventLoop::new()?.run_app(&mut App(None))?),
+        [flag, path] if flag == "--headless" => to_a_file(path),
+        _ => Err("give no arguments for a window, or --headless OUT.png".into()),
+    }
 }

@@ -1,6 +1,6 @@
 //! Emitters: movers whose parts are particles, and which run only while they can be seen.
 
-use framewalk_walk::cull::distance_in_cell;
+use framewalk_walk::visibility::distance_in_cell;
 use framewalk_walk::{Model, Part, Shape};
 
 use super::particles::Particles;

@@ -1,13 +1,12 @@
 //! Why a frame draws a cell or an object, or does not.
 
 mod search;
-mod sight;
 
 use std::fmt::Write;
 
 use framewalk_walk::require;
 
-use self::sight::Sight;
+use self::search::Decisions;
 use crate::{BlockId, Camera, CellId, Frame, Invalid, Names, PortalId, Subject, World};
 
 /// What [`World::why`] finds.
@@ -42,7 +41,7 @@ pub enum Hindrance {
     Closed(PortalId),
     /// The eye is behind this portal.
     FacesAway(PortalId),
-    /// This portal is outside the views that reach it, or narrower than two pixels.
+    /// This portal is outside the views that reach it. Under retail rules, so is one narrower than two pixels.
     PortalOutOfView(PortalId),
     /// The stab list of the root, or of the building's portal that is looked in by, lacks a cell.
     NotListed {
@@ -61,6 +60,12 @@ pub enum Hindrance {
     BeyondDetail(BlockId),
     /// At its distance, the degrade level of each of its parts has no mesh.
     Degraded,
+    /// It, or the building that it is in, covers fewer than [`Settings::min_pixels`](crate::Settings::min_pixels).
+    TooSmall,
+    /// It sticks out of a room whose building has a degrade level without a mesh at this distance.
+    BuildingGone,
+    /// It is an emitter whose particles would show through a wall.
+    BehindWall,
     /// Each of its parts is fully translucent, or it has none.
     Invisible,
     /// It is outside every view of the cells that hold it.
@@ -77,7 +82,8 @@ impl World {
     /// If a walk would refuse the camera, or the world lacks the subject.
     pub fn why(&self, camera: &Camera, subject: Subject) -> Result<Explanation, Invalid> {
         let mut frame = Frame::new();
-        self.walk(camera, &mut frame)?;
+        frame.walker.explaining = true;
+        self.cull(camera, &mut frame)?;
         let (is_present, is_drawn) = match subject {
             Subject::Cell(cell) => {
                 let is_landcell = (1..=64).contains(&cell.number()) && self.has_block(cell.block());
@@ -88,10 +94,15 @@ impl World {
             }
         };
         require!(is_present, Names::default().subject(subject), "is not in the world; name one that is");
-        let (chain, hindrance) = match frame.is_unrooted() || camera.viewport.contains(&0) {
-            true => (Vec::new(), None),
-            false => search::best_way(&Sight::new(self, &frame), subject, is_drawn),
-        };
+        let decisions = Decisions::new(self, &frame);
+        let (chain, hindrance) =
+            match frame.is_unrooted() || camera.ignore_portals || camera.viewport.contains(&0) {
+                true => (
+                    Vec::new(),
+                    decisions.cells_of(subject).into_iter().find_map(|cell| decisions.fault(subject, cell)),
+                ),
+                false => decisions.best_way(subject, is_drawn),
+            };
         let hidden_by = (!is_drawn).then(|| hindrance.unwrap_or(Hindrance::OutOfView));
         Ok(Explanation { subject, root: frame.root(), chain, hidden_by })
     }
@@ -141,6 +152,9 @@ impl Hindrance {
             Self::BeyondLandscape(block) => format!("block {block} is beyond the landscape radius"),
             Self::BeyondDetail(block) => format!("block {block} is beyond the detail radius"),
             Self::Degraded => "at this distance its degrade level has no mesh".into(),
+            Self::TooSmall => "at this distance it is too small to see".into(),
+            Self::BuildingGone => "at this distance the building that it is in is not drawn".into(),
+            Self::BehindWall => "its particles are behind a wall".into(),
             Self::Invisible => "it has no part that shows".into(),
             Self::OutOfView => "it is outside every view".into(),
             Self::NoWay => "no chain of portals leads to it".into(),

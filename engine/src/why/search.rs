@@ -1,72 +1,219 @@
-//! Finding the way to a subject that comes nearest to showing it.
+//! Finding, among the decisions that a walk wrote down, the way that comes nearest to showing a subject.
 //!
-//! Ways are tried shortest first, in three rounds: those that the walk takes; those that it would take but for
-//! something that an author can change, such as a closed door; and those that no view passes along.
+//! The best way is one that the walk took. Failing that, it is one that is stopped by something that an author can
+//! change, such as a closed door, and last of all one that no view passes along. Of equals, the shortest wins.
 
-use std::collections::{HashMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use framewalk_walk::MAX_VIEWS;
-use glam::Vec2;
+use framewalk_walk::block::Target;
+use framewalk_walk::tables::{Block, Object};
+use framewalk_walk::visibility::{Outdoors, PartOutcome, PortalOutcome, Reason, Visibility};
+use framewalk_walk::{ObjectIndex, PortalIndex};
 
-use super::sight::Sight;
 use super::{Hindrance, Link};
-use crate::{CellId, PortalId, Subject};
+use crate::{BlockId, CellId, Frame, PortalId, Subject, World};
 
-/// A way from the root, by its end.
-#[derive(Clone)]
-pub(super) struct Way {
-    /// `None` outdoors.
-    pub room: Option<CellId>,
-    /// What is left of the viewport, if anything is.
-    pub view: Option<Vec<Vec2>>,
-    /// The building's portal that it has come in by.
-    pub door: Option<PortalId>,
+/// An interior cell, or `None` for the outdoors.
+type Space = Option<CellId>;
+
+/// A chain of portals from the root, by its end.
+#[derive(Clone, Copy)]
+struct Way {
+    space: Space,
+    /// Its last link, and the row of the way that this extends.
+    last: Option<(Link, usize)>,
     /// The first rule on it that stops the walk.
-    pub hindrance: Option<Hindrance>,
+    hindrance: Option<Hindrance>,
+    /// How many of its portals are known to be out of view or to face away, and how many it has.
+    unseen: usize,
+    length: usize,
 }
 
 impl Way {
-    fn round(&self) -> usize {
-        usize::from(self.hindrance.is_some()) + usize::from(self.view.is_none())
+    /// The lesser is the better.
+    fn cost(&self) -> (usize, bool, usize) {
+        (self.unseen, self.hindrance.is_some(), self.length)
     }
 }
 
-pub(super) fn best_way(
-    sight: &Sight<'_>,
-    subject: Subject,
-    is_drawn: bool,
-) -> (Vec<Link>, Option<Hindrance>) {
-    // Each link, with the row of the one before it.
-    let mut links: Vec<(Link, Option<usize>)> = Vec::new();
-    let mut rounds = [VecDeque::from([(sight.start(), None)]), VecDeque::new(), VecDeque::new()];
-    let mut visits = HashMap::<(Option<CellId>, usize), usize>::new();
-    let (mut best, cells) = (None, sight.cells_of(subject));
-    while let Some((way, last)) = rounds.iter_mut().find_map(VecDeque::pop_front) {
-        if way.view.is_none() && best.is_some() {
-            break;
+/// The decisions of one walk.
+pub(super) struct Decisions<'a> {
+    world: &'a World,
+    frame: &'a Frame,
+    visibility: &'a Visibility,
+    /// Each tested portal's best outcome.
+    portals: HashMap<(BlockId, PortalIndex), PortalOutcome>,
+}
+
+impl<'a> Decisions<'a> {
+    /// `frame` was walked with its reasons recorded.
+    pub fn new(world: &'a World, frame: &'a Frame) -> Self {
+        let (visibility, mut portals) = (frame.walker.visibility(), HashMap::new());
+        for reason in visibility.reasons() {
+            if let Reason::Portal(block, portal, outcome) = reason {
+                let known = portals.entry((block, portal)).or_insert(outcome);
+                if outcome == PortalOutcome::Passed || *known == PortalOutcome::OutOfView {
+                    *known = outcome;
+                }
+            }
         }
-        let is_known = way.view.is_none() && visits.contains_key(&(way.room, 0));
-        let count = visits.entry((way.room, way.round())).or_default();
-        *count += 1;
-        if is_known || *count > if way.view.is_some() { MAX_VIEWS } else { 1 } {
-            continue;
-        }
-        let here = cells.iter().copied().filter(|&cell| cell.is_interior().then_some(cell) == way.room);
-        let faults: Vec<_> =
-            here.map(|cell| way.view.as_ref().and_then(|view| sight.fault(subject, cell, view))).collect();
-        if faults.contains(&None) && (is_drawn || way.hindrance.is_some()) {
-            best = Some((last, way.hindrance));
-            break;
-        }
-        best = best.or(faults.first().map(|&fault| (last, way.hindrance.or(fault))));
-        for (portal, next) in sight.onward(&way) {
-            links.push((Link { portal, into: next.room }, last));
-            rounds[next.round()].push_back((next, Some(links.len() - 1)));
+        Self { world, frame, visibility, portals }
+    }
+
+    /// The cells that a subject can be seen in.
+    pub fn cells_of(&self, subject: Subject) -> Vec<CellId> {
+        match subject {
+            Subject::Cell(cell) => vec![cell],
+            Subject::Object(object) => self.world.cells_of(object).collect(),
         }
     }
-    let (last, hindrance) = best.unwrap_or((None, Some(Hindrance::NoWay)));
-    let mut chain: Vec<_> =
-        std::iter::successors(last, |&row| links[row].1).map(|row| links[row].0).collect();
-    chain.reverse();
-    (chain, hindrance)
+
+    /// The portals of the best way to `subject`, and what hides the subject on it.
+    pub fn best_way(&self, subject: Subject, is_drawn: bool) -> (Vec<Link>, Option<Hindrance>) {
+        let cells = self.cells_of(subject);
+        let root = self.frame.root().filter(|root| root.is_interior());
+        let mut ways = vec![Way { space: root, last: None, hindrance: None, unseen: 0, length: 0 }];
+        let (mut queue, mut settled) = (BinaryHeap::from([Reverse((ways[0].cost(), 0))]), HashSet::new());
+        while let Some(Reverse((_, row))) = queue.pop() {
+            let way = ways[row];
+            if !settled.insert(way.space) {
+                continue;
+            }
+            let here = cells.iter().filter(|cell| cell.is_interior().then_some(**cell) == way.space);
+            let faults: Vec<_> =
+                here.map(|&cell| way.hindrance.or_else(|| self.fault(subject, cell))).collect();
+            let is_the_way = if is_drawn { faults.contains(&None) } else { !faults.is_empty() };
+            if is_the_way {
+                let links = std::iter::successors(way.last, |&(_, before)| ways[before].last);
+                let mut chain: Vec<_> = links.map(|(link, _)| link).collect();
+                chain.reverse();
+                return (chain, faults[0]);
+            }
+            for (block, id, portal) in self.portals_of(way.space) {
+                if let Some(next) = self.extend((way, row), block, id, portal) {
+                    queue.push(Reverse((next.cost(), ways.len())));
+                    ways.push(next);
+                }
+            }
+        }
+        (Vec::new(), Some(Hindrance::NoWay))
+    }
+
+    /// What hides a subject in `cell`, given that a view reaches the cell.
+    pub fn fault(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
+        let space = cell.is_interior().then_some(cell);
+        let Subject::Object(object) = subject else {
+            return self
+                .too_far(cell.block())
+                .filter(|far| space.is_none() && matches!(far, Hindrance::BeyondLandscape(_)));
+        };
+        let tables = &self.world.tables;
+        let object: &Object = &tables.objects[ObjectIndex(self.world.object_bit(object)? as u32)];
+        let outcomes = self.visibility.reasons().filter_map(|reason| match reason {
+            Reason::Part(part, at, outcome) if at == space && object.parts.rows().contains(&part.0) => {
+                Some(outcome)
+            }
+            _ => None,
+        });
+        let mut hindrances: Vec<_> = outcomes.map(hindrance_of_part).collect();
+        // A particle is seen first, and left out afterwards.
+        hindrances.sort_by_key(|&hindrance| (hindrance != Some(Hindrance::BehindWall), hindrance.is_some()));
+        hindrances.first().copied().unwrap_or_else(|| {
+            let blocks = object.home.iter().map(|home| home.block()).chain([cell.block()]);
+            let is_invisible =
+                tables.parts.placement[object.parts.range()].iter().all(|part| part.translucency >= 1.0);
+            let too_far = blocks.filter(|_| space.is_none()).find_map(|block| self.too_far(block));
+            too_far.or(Some(if is_invisible { Hindrance::Invisible } else { Hindrance::OutOfView }))
+        })
+    }
+
+    /// The portals that lead out of a space.
+    fn portals_of(&self, space: Space) -> Vec<(&'a Block, PortalId, PortalIndex)> {
+        let tables = &self.world.tables;
+        let mut portals = Vec::new();
+        match space.and_then(|cell| Some((cell, tables.interior(cell)?))) {
+            Some((cell, (block, row))) => {
+                for (index, portal) in (0..).zip(block.built.cells.portals_of(row)) {
+                    portals.push((block, PortalId::Cell { cell, index }, portal));
+                }
+            }
+            None => tables
+                .blocks
+                .iter()
+                .for_each(|block| portals.extend(building_portals(block).map(|(id, row)| (block, id, row)))),
+        }
+        portals
+    }
+
+    /// The way in `row`, one portal longer. `None` if the portal leads nowhere.
+    fn extend(
+        &self,
+        (way, row): (Way, usize),
+        block: &Block,
+        id: PortalId,
+        portal: PortalIndex,
+    ) -> Option<Way> {
+        let link = block.built.portals.link[portal.index()];
+        let into = match link.to {
+            Target::Cell(cell) => Some(block.cell_id(cell)),
+            Target::Outside => None,
+            Target::Missing(_) => return None,
+        };
+        let outcome = self.portals.get(&(block.id(), portal));
+        let hindrance = match outcome {
+            Some(PortalOutcome::Passed) => (into.is_none()
+                && self.visibility.outdoors() == Outdoors::Released)
+                .then_some(Hindrance::NoLandscape),
+            Some(PortalOutcome::Closed) => Some(Hindrance::Closed(id)),
+            Some(PortalOutcome::FacesAway) => Some(Hindrance::FacesAway(id)),
+            Some(PortalOutcome::OutOfView) => Some(Hindrance::PortalOutOfView(id)),
+            Some(PortalOutcome::BuildingDegraded) => Some(Hindrance::BuildingDegraded(id)),
+            Some(PortalOutcome::BuildingTooSmall) => Some(Hindrance::TooSmall),
+            Some(&PortalOutcome::NotListed(door)) => {
+                let door = building_portals(block).find(|&(_, row)| Some(row) == door).map(|(id, _)| id);
+                Some(Hindrance::NotListed { cell: into?, door })
+            }
+            // The walk did not come this far.
+            None if way.hindrance.is_some() => None,
+            None => way
+                .space
+                .map_or_else(|| self.too_far(block.id()), |_| None)
+                .or(Some(Hindrance::PortalOutOfView(id))),
+        };
+        let is_unseen = matches!(hindrance, Some(Hindrance::FacesAway(_) | Hindrance::PortalOutOfView(_)));
+        Some(Way {
+            space: into,
+            last: Some((Link { portal: id, into }, row)),
+            hindrance: way.hindrance.or(hindrance),
+            unseen: way.unseen + usize::from(is_unseen),
+            length: way.length + 1,
+        })
+    }
+
+    fn too_far(&self, block: BlockId) -> Option<Hindrance> {
+        let (ring, settings) = (self.visibility.ring_of(block), self.world.settings());
+        if ring > settings.landscape_radius.into() {
+            return Some(Hindrance::BeyondLandscape(block));
+        }
+        (ring > settings.object_rings().into()).then_some(Hindrance::BeyondDetail(block))
+    }
+}
+
+fn building_portals(block: &Block) -> impl Iterator<Item = (PortalId, PortalIndex)> {
+    (0..).zip(&block.built.buildings).flat_map(move |(building, owner)| {
+        let id = move |index| PortalId::Building { block: block.id(), building, index };
+        (0..).zip(owner.portals.rows()).map(move |(index, row)| (id(index), PortalIndex(row)))
+    })
+}
+
+fn hindrance_of_part(outcome: PartOutcome) -> Option<Hindrance> {
+    match outcome {
+        PartOutcome::Seen => None,
+        PartOutcome::OutOfView => Some(Hindrance::OutOfView),
+        PartOutcome::Degraded => Some(Hindrance::Degraded),
+        PartOutcome::TooSmall => Some(Hindrance::TooSmall),
+        PartOutcome::BuildingGone => Some(Hindrance::BuildingGone),
+        PartOutcome::BehindWall => Some(Hindrance::BehindWall),
+    }
 }

@@ -266,5 +266,5 @@ fn min_pixels_is_kept_in_range() {
         world.set_settings(settings);
         world.settings().min_pixels
     });
-    assert_eq!(kept, [1.0, 0.0, 2.5]);
+    assert_eq!(kept, [0.5, 0.0, 2.5]);
 }

@@ -26,6 +26,8 @@ pub struct BuiltBlock {
     /// In the order described.
     #[doc(hidden)]
     pub buildings: Vec<Building>,
+    /// The box of all its buildings.
+    pub(crate) buildings_bounds: Aabb,
     /// The buildings' indices, by landcell and then in order.
     pub(crate) building_order: Vec<u32>,
     /// By landcell: its rows of `building_order`.
@@ -78,8 +80,7 @@ impl BlockDesc {
         lights.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
 
         cells.finish_bounds(&objects);
-        let building_tree =
-            Tree::new(buildings.iter().map(|building| building.reach(&portals)).zip(0..).collect());
+        let building_tree = Tree::new(buildings.iter().map(|building| building.bounds).zip(0..).collect());
         let land = self.terrain.as_ref().map(|terrain| Land { heights: &terrain.heights, block: id });
         let cut = assign_zones(&mut cells, &portals, &buildings, &building_tree, land);
         let terrain = self.terrain.map(|terrain| Terrain::build(terrain, id, &cut));
@@ -98,6 +99,10 @@ impl BlockDesc {
         Ok(BuiltBlock {
             id,
             building_tree,
+            buildings_bounds: buildings
+                .iter()
+                .map(|building| building.bounds)
+                .fold(Aabb::NOWHERE, Aabb::union),
             terrain,
             cells,
             portals,

@@ -27,6 +27,8 @@ pub struct Building {
     pub transform: Transform,
     /// Its outside.
     pub shell: Mesh,
+    /// The box of its portals and of its shell at every level and heading, in the block's space.
+    pub bounds: Aabb,
     /// The index of the landcell at whose turn it is drawn.
     pub landcell: u8,
     /// Its rows of the portal table.
@@ -95,19 +97,20 @@ impl Building {
         let trees = desc.trees.unwrap_or_else(|| vec![default_tree(portals, rows)]);
         trees.iter().try_for_each(|tree| check_tree(tree, rows.len()))?;
         let stabs = desc.portals.iter().map(|portal| cells.stab_of(portal.visible.as_ref())).collect();
-        Ok(Self {
+        let building = Self {
             open: open_portals(&desc.shell, &trees, portals, rows),
+            bounds: Aabb::NOWHERE,
             transform,
             shell: desc.shell,
             landcell: landcell.index() as u8,
             portals: rows,
             stabs,
             trees,
-        })
+        };
+        Ok(Self { bounds: building.measure(portals), ..building })
     }
 
-    /// A box in the block's space that holds its portals, and its shell at every level however that is turned.
-    pub fn reach(&self, portals: &Portals) -> Aabb {
+    fn measure(&self, portals: &Portals) -> Aabb {
         let affine = self.transform.to_affine(Vec3::ONE);
         let levels =
             self.shell.levels().iter().filter_map(|level| Some((level.mesh.as_ref()?, level.billboard)));
