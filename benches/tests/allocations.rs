@@ -7,7 +7,7 @@ use std::backtrace::{Backtrace, BacktraceStatus};
 use std::process::Command;
 
 use framewalk::wgpu::InstanceFlags;
-use framewalk::{Camera, ForkPolicy, Frame, Renderer, RendererDesc, Settings};
+use framewalk::{Camera, ForkPolicy, Frame, Renderer, RendererDesc, Rules, Settings};
 use framewalk_fixtures::scenes;
 use framewalk_gpu::offscreen::Headless;
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
@@ -26,8 +26,10 @@ fn a_steady_frame_allocates_only_a_task_for_each_worker() {
         return assert!(again.unwrap().success());
     }
     let gpu = Headless::open_with(InstanceFlags::empty()).unwrap();
-    for name in ["arwic", "catacombs"] {
-        let (mut world, scene) = scenes::open(name, Settings::default()).unwrap();
+    for (name, rules) in
+        ["arwic", "catacombs"].into_iter().flat_map(|name| [(name, Rules::Modern), (name, Rules::Retail)])
+    {
+        let (mut world, scene) = scenes::open(name, Settings::new(rules)).unwrap();
         let mut renderer = Renderer::new(&gpu.device, RendererDesc::default()).unwrap();
         let mut frame = Frame::new();
         let cameras: Vec<Camera> = scene.tour.iter().map(|pose| pose.camera).collect();
@@ -73,7 +75,10 @@ fn a_steady_frame_allocates_only_a_task_for_each_worker() {
                     steady.iter_mut().zip(lap(lead_in)).for_each(|(least, count)| *least = count.min(*least));
                 }
             }
-            assert!(steady.iter().all(|&count| count < threads), "{name} on {threads} threads: {steady:?}");
+            assert!(
+                steady.iter().all(|&count| count < threads),
+                "{name}, {rules:?}, on {threads} threads: {steady:?}"
+            );
         }
     }
 }

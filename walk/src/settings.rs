@@ -5,9 +5,9 @@
 #[non_exhaustive]
 pub enum Rules {
     /// A picture and a depth buffer that agree with rays cast through the geometry, on any level.
+    #[default]
     Modern,
     /// The 2013 client's walk, exactly, with the shortcuts that its content was made to fit.
-    #[default]
     Retail,
 }
 

@@ -17,7 +17,7 @@ use crate::{BlockId, CellId, Frame, PortalId, Subject, World};
 /// An interior cell, or `None` for the outdoors.
 type Space = Option<CellId>;
 
-/// A chain of portals from the root, by its end.
+/// A chain of portals from where the camera's rays start, by its end.
 #[derive(Clone, Copy)]
 struct Way {
     space: Space,
@@ -40,7 +40,6 @@ impl Way {
 /// The decisions of one walk.
 pub(super) struct Decisions<'a> {
     world: &'a World,
-    frame: &'a Frame,
     visibility: &'a Visibility,
     /// Each tested portal's best outcome.
     portals: HashMap<(BlockId, PortalIndex), PortalOutcome>,
@@ -58,7 +57,7 @@ impl<'a> Decisions<'a> {
                 }
             }
         }
-        Self { world, frame, visibility, portals }
+        Self { world, visibility, portals }
     }
 
     /// The cells that a subject can be seen in.
@@ -72,9 +71,14 @@ impl<'a> Decisions<'a> {
     /// The portals of the best way to `subject`, and what hides the subject on it.
     pub fn best_way(&self, subject: Subject, is_drawn: bool) -> (Vec<Link>, Option<Hindrance>) {
         let cells = self.cells_of(subject);
-        let root = self.frame.root().filter(|root| root.is_interior());
-        let mut ways = vec![Way { space: root, last: None, hindrance: None, unseen: 0, length: 0 }];
-        let (mut queue, mut settled) = (BinaryHeap::from([Reverse((ways[0].cost(), 0))]), HashSet::new());
+        let starts = self.visibility.reasons().filter_map(|reason| match reason {
+            Reason::Start(space) => Some(Way { space, last: None, hindrance: None, unseen: 0, length: 0 }),
+            _ => None,
+        });
+        let mut ways: Vec<_> = starts.collect();
+        let mut queue: BinaryHeap<_> =
+            ways.iter().zip(0..).map(|(way, row)| Reverse((way.cost(), row))).collect();
+        let mut settled = HashSet::new();
         while let Some(Reverse((_, row))) = queue.pop() {
             let way = ways[row];
             if !settled.insert(way.space) {

@@ -5,6 +5,8 @@ use crate::{BlockId, CellId, PartId, PortalIndex};
 /// One decision. A portal or part that was tested in several views has one for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reason {
+    /// Some of the camera's rays start in this interior cell, or outdoors.
+    Start(Option<CellId>),
     /// About a portal of this block.
     Portal(BlockId, PortalIndex, PortalOutcome),
     /// About a part, in this interior cell or outdoors. A part whose bounding sphere is outside every view has none.

@@ -193,6 +193,12 @@ impl Seen {
         Span::new(start, self.parts.len())
     }
 
+    pub fn note_start(&mut self, scene: &Scene<'_>, cell: Option<CellId>) {
+        if scene.explaining {
+            self.reasons.push(Reason::Start(cell));
+        }
+    }
+
     /// Records a view for drawing over the picture.
     pub fn note_view(&mut self, cell: Option<CellId>, polygon: &[Vec2]) {
         self.outlines.push(ViewOutline { cell, polygon: polygon.to_vec() });

@@ -63,6 +63,7 @@ impl RootViews {
         if eye_root == Root::Outdoors || has_planes && !starts_in_one_room(scene) {
             add_outdoor_view(&mut start.outdoor_views, Rect::viewport(view));
             start.seen.counts.views += 1;
+            start.seen.note_start(scene, None);
         }
         let eye_room = if let Root::Indoors(room) = eye_root { Some(room) } else { None };
         if !has_planes {
@@ -83,7 +84,9 @@ impl RootViews {
         for block in scene.tables.blocks.iter() {
             let placed = PlacedBlock::new(scene.screen, block);
             let seeds = placed.cells.indices().filter(|&cell| {
-                let bounds = placed.cells.bounds[cell.index()];
+                // A ray that starts just behind a portal of a cell starts in that cell.
+                let Aabb { min, max } = placed.cells.bounds[cell.index()];
+                let bounds = Aabb { min: min - ROOT_SLACK, max: max + ROOT_SLACK };
                 eye_room == Some(Room { block: block.slot, cell })
                     || planes.iter().flatten().any(|&plane| touches(bounds, placed.offset, plane))
                         && self.whole_view.admit_box(bounds, placed.offset)
@@ -112,7 +115,10 @@ impl RootViews {
     ) {
         framewalk_jobs::zone!("flood");
         flood.begin(placed);
-        seeds.for_each(|cell| flood.enter(cell, Rect::viewport(scene.screen), &mut start.seen));
+        for cell in seeds {
+            flood.enter(cell, Rect::viewport(scene.screen), &mut start.seen);
+            start.seen.note_start(scene, Some(placed.block.cell_id(cell)));
+        }
         flood.spread(scene, frustum, placed, &mut start.seen, |view| {
             add_outdoor_view(&mut start.outdoor_views, view)
         });
@@ -131,9 +137,11 @@ impl RootViews {
             {
                 start.rooms.push(Room { block: block.slot, cell });
                 self.room_views.push(whole);
+                start.seen.note_start(scene, Some(block.cell_id(cell)));
             }
         }
         add_outdoor_view(&mut start.outdoor_views, whole);
+        start.seen.note_start(scene, None);
     }
 
     /// Lists the sky, and the blocks of the landscape that may have something in view.
@@ -205,10 +213,10 @@ fn start_planes(view: &Viewpoint) -> [Option<Plane>; 2] {
     [(!from_eye || view.near > ROOT_SLACK).then(|| view.near_plane()), view.clip_plane.filter(|_| !from_eye)]
 }
 
-/// Whether a plane of the frame's space comes within [`ROOT_SLACK`] of a box of the block at `offset`.
+/// Whether a plane of the frame's space touches a box of the block at `offset`.
 fn touches(bounds: Aabb, offset: Vec3, plane: Plane) -> bool {
     let plane = Plane { d: plane.distance(offset), ..plane };
-    bounds.reach(plane).min(bounds.reach(plane.flipped())) >= -ROOT_SLACK
+    bounds.reach(plane).min(bounds.reach(plane.flipped())) >= 0.0
 }
 
 /// Whether all the rays start in one convex room, as those of a frustum that is fitted to a mirror do.

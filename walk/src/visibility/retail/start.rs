@@ -48,10 +48,12 @@ impl RootViews {
             Root::Outdoors => {
                 self.land.set(screen, [&screen.full_view()[..]].into_iter());
                 start.seen.counts.views += 1;
+                start.seen.note_start(scene, None);
                 true
             }
             Root::Indoors(Room { block, cell }) => {
                 let placed = PlacedBlock::new(screen, &scene.tables.blocks[block]);
+                start.seen.note_start(scene, Some(placed.block.cell_id(cell)));
                 self.flood.root_in(scene, &placed, cell);
                 self.flood.report(scene, placed.block, None, &mut start.seen);
                 start.rooms.extend(self.flood.list.iter().rev().map(|&cell| Room { block, cell }));
