@@ -112,18 +112,31 @@ impl Bvh {
     /// Visits the items that may come within `reach` of a ray along each axis, roughly near to far. `visit` may
     /// shorten the ray.
     #[inline]
-    pub fn cast(&self, ray: &mut Ray, reach: Vec3, mut visit: impl FnMut(u32, &mut Ray)) {
-        let slabs = SlabTest::new(ray, reach);
-        if self.nodes.first().is_some_and(|root| slabs.entry(root.bounds, ray).is_some()) {
-            self.cast_under(0, &slabs, ray, &mut visit);
+    pub fn cast(&self, ray: &mut Ray, reach: Vec3, visit: impl FnMut(u32, &mut Ray)) {
+        if !self.nodes.is_empty() {
+            let slabs = SlabTest::new(ray, reach);
+            self.cast_by(ray, |bounds, ray| slabs.entry(bounds, ray), visit);
+        }
+    }
+
+    /// The same, where `entry` says whether and where the ray enters a box.
+    #[inline]
+    pub fn cast_by(
+        &self,
+        ray: &mut Ray,
+        entry: impl Fn(Aabb, &Ray) -> Option<f32>,
+        mut visit: impl FnMut(u32, &mut Ray),
+    ) {
+        if self.nodes.first().is_some_and(|root| entry(root.bounds, ray).is_some()) {
+            self.cast_under(0, ray, &entry, &mut visit);
         }
     }
 
     fn cast_under(
         &self,
         mut node: usize,
-        slabs: &SlabTest,
         ray: &mut Ray,
+        entry: &impl Fn(Aabb, &Ray) -> Option<f32>,
         visit: &mut impl FnMut(u32, &mut Ray),
     ) {
         loop {
@@ -131,16 +144,13 @@ impl Bvh {
                 return items.iter().for_each(|&item| visit(item, ray));
             }
             let (one, other) = (node + 1, self.nodes[node + 1].after as usize);
-            node = match (
-                slabs.entry(self.nodes[one].bounds, ray),
-                slabs.entry(self.nodes[other].bounds, ray),
-            ) {
+            node = match (entry(self.nodes[one].bounds, ray), entry(self.nodes[other].bounds, ray)) {
                 (None, None) => return,
                 (Some(_), None) => one,
                 (None, Some(_)) => other,
                 (Some(to_one), Some(to_other)) => {
                     let (near, far) = if to_one <= to_other { (one, other) } else { (other, one) };
-                    self.cast_under(near, slabs, ray, visit);
+                    self.cast_under(near, ray, entry, visit);
                     if to_one.max(to_other) > ray.end {
                         return;
                     }

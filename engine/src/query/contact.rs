@@ -33,6 +33,13 @@ pub(super) struct Contact {
     pub surface: Surface,
 }
 
+impl Contact {
+    /// Whether it comes first along the path. Of two at the same place, the deeper does.
+    pub fn precedes(&self, other: &Self) -> bool {
+        (self.along, self.clearance) < (other.along, other.clearance)
+    }
+}
+
 /// A sphere on a straight path.
 #[derive(Clone, Copy)]
 pub(super) struct Motion {
@@ -56,37 +63,31 @@ impl Motion {
         triangle.meets_sphere(self.from, self.direction, self.radius).filter(|&along| along <= self.length)
     }
 
-    /// The contact that stops it, of those that `is_real` admits. Of several at the start, the deepest.
-    pub fn first_contact(
-        self,
-        obstacles: &[Obstacle],
-        is_real: impl Fn(&Contact) -> bool,
-    ) -> Option<Contact> {
-        let contact_at = |obstacle: &Obstacle, along: f64| self.contact(obstacle, along).filter(&is_real);
-        let touches = |obstacle: &&Obstacle| {
-            obstacle.triangle.nearest(self.from).distance(self.from) <= self.radius + GRAZE
-        };
-        let touching = obstacles.iter().filter(touches).filter_map(|obstacle| contact_at(obstacle, 0.0));
-        let supports: Vec<_> = touching.filter(|contact| self.keeps_off(contact)).collect();
-        // The sphere gets no nearer to what is behind a plane that it keeps off. Without this it would catch
-        // on the seams of the floor that it slides on.
-        let is_shielded = |obstacle: &Obstacle| {
-            supports.iter().any(|support| {
-                obstacle
-                    .triangle
-                    .corners
-                    .iter()
-                    .all(|&corner| support.normal.dot(corner - support.point) <= GRAZE)
-            })
-        };
-        let shrunk = Self { radius: self.radius - GRAZE, ..self };
-        (obstacles.iter())
-            .filter(|obstacle| !is_shielded(obstacle) && shrunk.reaches(&obstacle.triangle).is_some())
-            .filter_map(|obstacle| contact_at(obstacle, self.reaches(&obstacle.triangle)?))
-            .min_by(|a, b| a.along.total_cmp(&b.along).then(a.clearance.total_cmp(&b.clearance)))
+    /// The contact with an obstacle that it starts on and does not move into.
+    pub fn support(self, obstacle: &Obstacle) -> Option<Contact> {
+        self.contact(obstacle, 0.0)
+            .filter(|contact| contact.clearance <= self.radius + GRAZE && self.keeps_off(contact))
     }
 
-    /// How it stands to an obstacle `along` metres on, unless that cannot stop it from there.
+    /// The contact at which an obstacle stops it, if it does more than graze that.
+    pub fn stop(self, obstacle: &Obstacle, supports: &[Contact]) -> Option<Contact> {
+        // The sphere gets no nearer to what is behind a plane that it keeps off. Without this it would catch
+        // on the seams of the floor that it slides on.
+        let is_behind = |support: &Contact| {
+            obstacle
+                .triangle
+                .corners
+                .iter()
+                .all(|&corner| support.normal.dot(corner - support.point) <= GRAZE)
+        };
+        if supports.iter().any(is_behind) {
+            return None;
+        }
+        Self { radius: self.radius - GRAZE, ..self }.reaches(&obstacle.triangle)?;
+        self.contact(obstacle, self.reaches(&obstacle.triangle)?)
+    }
+
+    /// Its contact with an obstacle once it has gone `along` metres. `None` if the obstacle cannot stop it there.
     fn contact(self, obstacle: &Obstacle, along: f64) -> Option<Contact> {
         let Obstacle { ref triangle, surface, reached: [first, last] } = *obstacle;
         let center = self.from + self.direction * along;
@@ -94,16 +95,13 @@ impl Motion {
         // between the walls of two rooms.
         let faces_it = triangle.height(center) >= -GRAZE
             || matches!(surface, Surface::Cell(_)) && !triangle.covers(center);
+        if !faces_it || !(first..=last).contains(&(along as f32)) {
+            return None;
+        }
         let point = triangle.nearest(center);
         let clearance = center.distance(point);
         let normal = if clearance > GRAZE { (center - point) / clearance } else { triangle.normal };
-        (faces_it && (first..=last).contains(&(along as f32))).then_some(Contact {
-            along,
-            point,
-            normal,
-            clearance,
-            surface,
-        })
+        Some(Contact { along, point, normal, clearance, surface })
     }
 
     /// Whether it moves away from or along a surface that it starts on.

@@ -6,7 +6,7 @@ mod hit;
 mod path;
 mod pick;
 mod point;
-mod scenery;
+mod search;
 mod space;
 mod sweep;
 mod triangle;

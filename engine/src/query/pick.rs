@@ -2,11 +2,12 @@
 
 use framewalk_walk::geometry::EPSILON;
 use framewalk_walk::invalid::{MAX_COORDINATE, check_point};
+use framewalk_walk::rays::intersect_triangle;
 use framewalk_walk::{Location, ROOT_SLACK};
 use glam::Vec3;
 
-use super::path::{Leg, Legs, Passage, Path};
-use super::scenery::{Probe, Scenery};
+use super::path::{CrossingRules, Path, Segment, Segments};
+use super::search::{Probe, search_triangles};
 use super::space::Space;
 use super::triangle::Triangle;
 use super::{Hit, Surface};
@@ -25,33 +26,39 @@ impl World {
     /// `direction` is zero or not finite.
     pub fn pick(&self, from: Location, direction: Vec3, max_distance: f32) -> Option<Hit> {
         check_point(from.point(), "from").ok()?;
-        let length = (max_distance >= 0.0).then_some(max_distance.min(MAX_COORDINATE))?;
+        if max_distance.is_nan() || max_distance < 0.0 {
+            return None;
+        }
+        let length = max_distance.min(MAX_COORDINATE);
         let ray =
             Path { block: from.block(), from: from.point(), direction: direction.try_normalize()?, length };
-        Legs::new(&self.tables, Space::of(&self.tables, from)?, ray, Passage::OPEN)
-            .find_map(|leg| self.pick_in(leg, ray))
+        Segments::new(&self.tables, Space::of(&self.tables, from)?, ray, CrossingRules::OPEN)
+            .find_map(|segment| self.pick_in(segment, ray))
     }
 
-    fn pick_in(&self, leg: Leg, ray: Path) -> Option<Hit> {
+    fn pick_in(&self, segment: Segment, ray: Path) -> Option<Hit> {
         // A door's leaf may hang a little behind the portal that it closes.
-        let leaf_end = if leg.barrier.is_some() { ray.length.min(leg.end + ROOT_SLACK) } else { leg.end };
+        let leaf_end =
+            if segment.blocked_by.is_some() { ray.length.min(segment.end + ROOT_SLACK) } else { segment.end };
         let (from, direction) = (ray.from.as_dvec3(), ray.direction.as_dvec3());
         let mut first: Option<(f32, Vec3, Surface)> = None;
         let visit = |corners, surface| {
-            let end = if matches!(surface, Surface::Object { .. }) { leaf_end } else { leg.end };
-            if let Some(triangle) = Triangle::new(corners)
-                && let Some(distance) = triangle.meets_line(from, direction).map(|along| along as f32)
-                && (leg.start - EPSILON..=end).contains(&distance)
-                && first.is_none_or(|(nearest, ..)| distance < nearest)
+            let end = if matches!(surface, Surface::Object { .. }) { leaf_end } else { segment.end };
+            let distance = intersect_triangle(from, direction, corners).filter(|hit| hit.is_front)?.t as f32;
+            if !(segment.start - EPSILON..=end).contains(&distance)
+                || first.is_some_and(|(nearest, ..)| nearest <= distance)
             {
-                first = Some((distance.max(0.0), triangle.normal.as_vec3(), surface));
+                return None;
             }
+            first = Some((distance.max(0.0), Triangle::new(corners)?.normal.as_vec3(), surface));
+            Some(distance - segment.start)
         };
-        let path = ray.stretch(leg.start, leaf_end);
-        Scenery { tables: &self.tables, path, probe: Probe::Ray { eye: ray.from }, visit }.search(leg.space);
-        let barrier =
-            leg.barrier.map(|(gate, distance)| (distance, gate.normal(), Surface::Portal(gate.id())));
-        let (distance, normal, surface) = first.or(barrier)?;
-        Some(Hit { distance, location: leg.space.locate(ray.block, ray.at(distance)), normal, surface })
+        let path = ray.stretch(segment.start, leaf_end);
+        search_triangles(&self.tables, segment.space, path, Probe::Ray { eye: ray.from }, visit);
+        let blocked_by = segment
+            .blocked_by
+            .map(|(portal, distance)| (distance, portal.normal(), Surface::Portal(portal.id())));
+        let (distance, normal, surface) = first.or(blocked_by)?;
+        Some(Hit { distance, location: segment.space.locate(ray.block, ray.at(distance)), normal, surface })
     }
 }

@@ -4,7 +4,7 @@ use framewalk_walk::invalid::check_point;
 use framewalk_walk::{CellId, Landcell, Location, ROOT_SLACK};
 use glam::Vec3;
 
-use super::path::{Legs, Passage, Path};
+use super::path::{CrossingRules, Path, Segments};
 use super::space::Space;
 use crate::World;
 
@@ -12,16 +12,17 @@ impl World {
     /// The cell that holds a point: the interior cell that `location` names if that contains it, else the
     /// lowest-numbered one that does, else the landcell over or under it.
     ///
-    /// This searches the cells of the point's block. To keep track of something that moves, use
-    /// [`move_point`](Self::move_point), which is cheaper and is right where rooms overlap.
+    /// A point on a floor is in the room over it. The time is logarithmic in the block's cells and in their
+    /// triangles. To keep track of something that moves, use [`move_point`](Self::move_point), which is right where
+    /// rooms overlap.
     ///
     /// `None` if the point is not finite, or is in no interior cell and off the map.
     pub fn cell_at(&self, location: Location) -> Option<CellId> {
         let (block, point) = (location.block(), location.point());
         check_point(point, "location").ok()?;
-        let encloses =
-            |_: &CellId| Space::of(&self.tables, location).is_some_and(|room| room.encloses(block, point));
-        (location.cell().filter(encloses))
+        let contains =
+            |_: &CellId| Space::of(&self.tables, location).is_some_and(|room| room.contains(block, point));
+        (location.cell().filter(contains))
             .or_else(|| self.tables.interior_at(block, point))
             .or_else(|| Landcell::under(block, point).id())
     }
@@ -43,10 +44,11 @@ impl World {
             return from.cell().map_or(from, |cell| Location::in_cell(cell, to));
         };
         let path = Path::between(block, from.point(), to);
-        let [exact, loose] = [Passage::ANY, Passage { margin: ROOT_SLACK, ..Passage::ANY }]
-            .map(|passage| Legs::new(&self.tables, start, path, passage).destination());
+        let destination = |rules| Segments::new(&self.tables, start, path, rules).destination();
+        let exact = destination(CrossingRules::ANY);
+        let loose = destination(CrossingRules { margin: ROOT_SLACK, ..CrossingRules::ANY });
         // Feet may be sunk in the floor of the room that they are in.
-        let holds = |room: Space| room.encloses(block, to) || room.encloses(block, to + Vec3::Z * ROOT_SLACK);
+        let holds = |room: Space| room.contains(block, to) || room.contains(block, to + Vec3::Z * ROOT_SLACK);
         let cuts_a_corner = loose != exact && !holds(exact) && (loose == Space::Outdoors || holds(loose));
         if cuts_a_corner { loose } else { exact }.locate(block, to)
     }

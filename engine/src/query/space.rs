@@ -1,4 +1,4 @@
-//! The spaces that a query passes through, and the gates between them.
+//! The spaces that a query passes through, and the portals between them.
 
 use framewalk_walk::block::Target;
 use framewalk_walk::geometry::edges;
@@ -6,6 +6,7 @@ use framewalk_walk::tables::Block;
 use framewalk_walk::{Aabb, BlockId, CellIndex, Landcell, Location, PortalIndex, Tables, Transform};
 use glam::{Vec3, ivec2};
 
+use super::path::Path;
 use crate::PortalId;
 
 /// The outdoors as a whole, or one interior cell.
@@ -29,61 +30,66 @@ impl<'a> Space<'a> {
     pub fn of(tables: &'a Tables, location: Location) -> Option<Self> {
         match location.cell().or_else(|| tables.interior_at(location.block(), location.point())) {
             Some(cell) if cell.is_interior() => {
-                tables.interior(cell).map(|(holder, cell)| Self::Room(holder, cell))
+                tables.interior(cell).map(|(block, cell)| Self::Room(block, cell))
             }
             _ => Some(Self::Outdoors),
         }
     }
 
-    /// A point in `block`'s space as a location in this space.
-    pub fn locate(self, block: BlockId, point: Vec3) -> Location {
+    /// A point in `origin`'s space as a location in this space.
+    pub fn locate(self, origin: BlockId, point: Vec3) -> Location {
         match self {
-            Self::Outdoors => Location::outdoors(block, point),
-            Self::Room(holder, cell) => {
-                Location::in_cell(holder.cell_id(cell), point + block.offset_from(holder.id()))
+            Self::Outdoors => Location::outdoors(origin, point),
+            Self::Room(block, cell) => {
+                Location::in_cell(block.cell_id(cell), point + origin.offset_from(block.id()))
             }
         }
     }
 
-    /// Whether it is a room that contains a point in `block`'s space.
-    pub fn encloses(self, block: BlockId, point: Vec3) -> bool {
-        let Self::Room(holder, cell) = self else { return false };
-        holder.built.cells.contains(cell, &holder.built.portals, point + block.offset_from(holder.id()))
+    /// Whether it is a room that contains a point in `origin`'s space.
+    pub fn contains(self, origin: BlockId, point: Vec3) -> bool {
+        let Self::Room(block, cell) = self else { return false };
+        block.built.cells.contains(cell, &block.built.portals, point + origin.offset_from(block.id()))
     }
 
-    /// Visits its gates: outdoors, those that may meet a box in `block`'s space, some more than once.
-    pub fn for_each_gate(
+    /// Visits those of its portals that may be within `reach` metres of a path.
+    pub fn for_each_portal(
         self,
         tables: &'a Tables,
-        block: BlockId,
-        near: Aabb,
-        mut visit: impl FnMut(Gate<'a>),
+        path: Path,
+        reach: f32,
+        mut visit: impl FnMut(PortalRef<'a>),
     ) {
         match self {
-            Self::Room(holder, cell) => {
-                for portal in holder.built.cells.portals_of(cell) {
-                    visit(Gate { holder, owner: Owner::Cell(cell), portal });
+            Self::Room(block, cell) => {
+                let rows = block.built.cells.portals[cell.index()];
+                for portal in block.built.portals.along(rows, path.ray_in(block.id()), reach) {
+                    visit(PortalRef { block, owner: Owner::Cell(cell), portal });
                 }
             }
             Self::Outdoors => {
-                for landcell in landcells_under(block, near) {
-                    for (holder, doorway) in tables.blocks.doorways_at(landcell) {
-                        visit(Gate {
-                            holder,
-                            owner: Owner::Building(doorway.building),
-                            portal: doorway.portal,
-                        });
-                    }
+                for block in blocks_round(tables, path.block, path.hull(reach)) {
+                    let built = &block.built;
+                    let mut ray = path.ray_in(block.id());
+                    built.building_tree.search_within(&mut ray, Vec3::splat(reach), |&building, ray| {
+                        for portal in
+                            built.portals.along(built.buildings[building as usize].portals, *ray, reach)
+                        {
+                            visit(PortalRef { block, owner: Owner::Building(building), portal });
+                        }
+                    });
                 }
             }
         }
     }
 }
 
-/// The landcells under a box in `block`'s space.
-pub(super) fn landcells_under(block: BlockId, hull: Aabb) -> impl Iterator<Item = Landcell> {
-    let [min, max] = [hull.min, hull.max].map(|corner| Landcell::under(block, corner).0);
-    (min.x..=max.x).flat_map(move |x| (min.y..=max.y).map(move |y| Landcell(ivec2(x, y))))
+/// The blocks under a box in `origin`'s space, and those beside them, whose buildings may overhang it.
+pub(super) fn blocks_round(tables: &Tables, origin: BlockId, hull: Aabb) -> impl Iterator<Item = &Block> {
+    let [min, max] = [hull.min, hull.max].map(|corner| Landcell::under(origin, corner).block_xy());
+    let squares =
+        (min.x - 1..=max.x + 1).flat_map(move |x| (min.y - 1..=max.y + 1).map(move |y| ivec2(x, y)));
+    squares.filter_map(|xy| tables.blocks.get(BlockId::at(xy)?))
 }
 
 #[derive(Clone, Copy)]
@@ -92,25 +98,30 @@ enum Owner {
     Building(u32),
 }
 
-/// A portal that leads out of a space. Points given to it are in the space of the `block` given with them.
+/// A portal that leads out of a space. Points given to it are in the space of the `origin` given with them.
 #[derive(Clone, Copy)]
-pub(super) struct Gate<'a> {
-    holder: &'a Block,
+pub(super) struct PortalRef<'a> {
+    block: &'a Block,
     owner: Owner,
     portal: PortalIndex,
 }
 
-impl PartialEq for Gate<'_> {
+impl PartialEq for PortalRef<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.holder.slot == other.holder.slot && self.portal == other.portal
+        self.block.slot == other.block.slot && self.portal == other.portal
     }
 }
 
-impl<'a> Gate<'a> {
+impl<'a> PortalRef<'a> {
+    /// Settles ties between portals, whatever the order in which a search finds them.
+    pub fn rank(self) -> (BlockId, u32) {
+        (self.block.id(), self.portal.0)
+    }
+
     /// Where it leads, unless that is a cell that the block lacks.
     pub fn beyond(self) -> Option<Space<'a>> {
-        match self.holder.built.portals.link[self.portal.index()].to {
-            Target::Cell(cell) => Some(Space::Room(self.holder, cell)),
+        match self.block.built.portals.link[self.portal.index()].to {
+            Target::Cell(cell) => Some(Space::Room(self.block, cell)),
             Target::Outside => Some(Space::Outdoors),
             Target::Missing(_) => None,
         }
@@ -118,18 +129,18 @@ impl<'a> Gate<'a> {
 
     /// Where it lets a ray or a sphere through to.
     pub fn open_to(self) -> Option<Space<'a>> {
-        self.beyond().filter(|_| !self.holder.built.portals.link[self.portal.index()].closed)
+        self.beyond().filter(|_| !self.block.built.portals.link[self.portal.index()].closed)
     }
 
     pub fn id(self) -> PortalId {
-        let built = &self.holder.built;
+        let built = &self.block.built;
         match self.owner {
             Owner::Cell(cell) => PortalId::Cell {
-                cell: self.holder.cell_id(cell),
+                cell: self.block.cell_id(cell),
                 index: (self.portal.0 - built.cells.portals[cell.index()].start) as u16,
             },
             Owner::Building(building) => PortalId::Building {
-                block: self.holder.id(),
+                block: self.block.id(),
                 building,
                 index: (self.portal.0 - built.buildings[building as usize].portals.start) as u16,
             },
@@ -138,41 +149,41 @@ impl<'a> Gate<'a> {
 
     /// The unit normal that points back into the space that it leads out of.
     pub fn normal(self) -> Vec3 {
-        self.frame().rotation * self.holder.built.portals.facing_plane(self.portal).normal
+        self.owner_transform().rotation * self.block.built.portals.facing_plane(self.portal).normal
     }
 
     /// How far a point is before its plane, in metres.
-    pub fn distance(self, block: BlockId, point: Vec3) -> f32 {
-        self.holder.built.portals.facing_plane(self.portal).distance(self.to_local(block, point))
+    pub fn distance(self, origin: BlockId, point: Vec3) -> f32 {
+        self.block.built.portals.facing_plane(self.portal).distance(self.to_local(origin, point))
     }
 
     /// How far a point is outside its edges, in metres along its plane; 0 at the opening.
-    pub fn miss(self, block: BlockId, point: Vec3) -> f32 {
-        let (portals, point) = (&self.holder.built.portals, self.to_local(block, point));
+    pub fn miss(self, origin: BlockId, point: Vec3) -> f32 {
+        let (portals, point) = (&self.block.built.portals, self.to_local(origin, point));
         let normal = portals.plane[self.portal.index()].normal;
         edges(portals.local_polygon(self.portal))
             .map(|(from, to)| normal.cross(to - from).normalize_or_zero().dot(from - point))
             .fold(0.0, f32::max)
     }
 
-    /// Its polygon in `block`'s space, as triangles that face the way of [`normal`](Self::normal).
-    pub fn triangles(self, block: BlockId) -> impl Iterator<Item = [Vec3; 3]> + use<'a> {
-        let portals = &self.holder.built.portals;
-        let (polygon, offset) = (portals.placed_polygon(self.portal), self.holder.id().offset_from(block));
+    /// Its polygon in `origin`'s space, as triangles that face the way of [`normal`](Self::normal).
+    pub fn triangles(self, origin: BlockId) -> impl Iterator<Item = [Vec3; 3]> + use<'a> {
+        let portals = &self.block.built.portals;
+        let (polygon, offset) = (portals.placed_polygon(self.portal), self.block.id().offset_from(origin));
         let turn = usize::from(portals.link[self.portal.index()].side == crate::Side::Back);
         polygon[1..]
             .windows(2)
             .map(move |edge| [polygon[0], edge[turn], edge[1 - turn]].map(|corner| corner + offset))
     }
 
-    fn frame(self) -> Transform {
+    fn owner_transform(self) -> Transform {
         match self.owner {
-            Owner::Cell(cell) => self.holder.built.cells.transform[cell.index()],
-            Owner::Building(building) => self.holder.built.buildings[building as usize].transform,
+            Owner::Cell(cell) => self.block.built.cells.transform[cell.index()],
+            Owner::Building(building) => self.block.built.buildings[building as usize].transform,
         }
     }
 
-    fn to_local(self, block: BlockId, point: Vec3) -> Vec3 {
-        self.frame().to_local(point + block.offset_from(self.holder.id()))
+    fn to_local(self, origin: BlockId, point: Vec3) -> Vec3 {
+        self.owner_transform().to_local(point + origin.offset_from(self.block.id()))
     }
 }

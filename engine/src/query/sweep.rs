@@ -3,13 +3,14 @@
 use framewalk_walk::block::terrain::SINK;
 use framewalk_walk::geometry::EPSILON;
 use framewalk_walk::invalid::check_point;
-use framewalk_walk::{Invalid, LANDCELL_SIZE, Location, Tables, require};
+use framewalk_walk::{Invalid, LANDCELL_SIZE, Location, ROOT_SLACK, Tables, require};
 use glam::{DVec3, Vec3};
+use smallvec::SmallVec;
 
 use super::contact::{Contact, Motion, Obstacle};
-use super::path::{Leg, Legs, Passage, Path};
-use super::scenery::{Probe, Scenery};
-use super::space::{Gate, Space};
+use super::path::{CrossingRules, Path, Segment, Segments};
+use super::search::{Probe, search_triangles};
+use super::space::{PortalRef, Space};
 use super::triangle::Triangle;
 use super::{Hit, Surface, Sweep};
 use crate::World;
@@ -63,25 +64,26 @@ impl World {
         })?;
         let path = Path::between(from.block(), from.point(), to);
         let mut travelled = 0.0;
-        for leg in Legs::new(&self.tables, space, path, Passage::OPEN) {
-            space = leg.space;
+        for segment in Segments::new(&self.tables, space, path, CrossingRules::OPEN) {
+            space = segment.space;
             let sphere =
-                Sphere { tables: &self.tables, space, path: path.stretch(travelled, leg.end), radius };
+                Sphere { tables: &self.tables, space, path: path.stretch(travelled, segment.end), radius };
             let touched = sphere.first_hit().map(|hit| Hit { distance: travelled + hit.distance, ..hit });
-            if let Some(hit) = touched.or_else(|| hit_on_barrier(leg, path)) {
+            if let Some(hit) = touched.or_else(|| hit_on_closed_portal(segment, path)) {
                 return Ok(Sweep { end: space.locate(path.block, path.at(hit.distance)), hit: Some(hit) });
             }
-            travelled = leg.end;
+            travelled = segment.end;
         }
         Ok(Sweep { end: space.locate(path.block, to), hit: None })
     }
 }
 
-/// Stops a centre that was already behind a portal when that closed.
-fn hit_on_barrier(leg: Leg, path: Path) -> Option<Hit> {
-    let (gate, distance) = leg.barrier?;
-    let location = leg.space.locate(path.block, path.at(distance));
-    Some(Hit { distance, location, normal: gate.normal(), surface: Surface::Portal(gate.id()) })
+/// Stops a sphere whose centre goes through a closed portal. That happens only if it was already in the opening
+/// when the portal closed.
+fn hit_on_closed_portal(segment: Segment, path: Path) -> Option<Hit> {
+    let (portal, distance) = segment.blocked_by?;
+    let location = segment.space.locate(path.block, path.at(distance));
+    Some(Hit { distance, location, normal: portal.normal(), surface: Surface::Portal(portal.id()) })
 }
 
 /// A sphere whose centre stays in one space.
@@ -92,13 +94,36 @@ struct Sphere<'a> {
     radius: f32,
 }
 
+/// What a sphere reaches. Each comes with where along the path the sphere starts and stops doing so, in metres.
+struct Reached<'a> {
+    /// The first is that of its centre.
+    spaces: SmallVec<[(Space<'a>, [f32; 2]); 4]>,
+    closed_portals: SmallVec<[(PortalRef<'a>, [f32; 2]); 2]>,
+}
+
 impl<'a> Sphere<'a> {
     fn first_hit(&self) -> Option<Hit> {
         // The ground runs on through houses and over cellars, but is only there where it is outdoors.
         let is_real = |contact: &Contact| {
             contact.surface != Surface::Terrain || self.space_of(contact, SINK) == Space::Outdoors
         };
-        let contact = Motion::new(self.path, self.radius).first_contact(&self.obstacles(), is_real)?;
+        let (motion, reached) = (Motion::new(self.path, self.radius), self.reached());
+        let mut supports = SmallVec::<[Contact; 8]>::new();
+        self.for_each_obstacle(&reached, 0.0, |obstacle| {
+            if let Some(support) = motion.support(obstacle).filter(is_real) {
+                supports.push(support);
+            }
+            None
+        });
+        let mut first: Option<Contact> = None;
+        self.for_each_obstacle(&reached, self.path.length, |obstacle| {
+            let contact = motion.stop(obstacle, &supports)?;
+            if first.is_none_or(|first| contact.precedes(&first)) && is_real(&contact) {
+                first = Some(contact);
+            }
+            first.map(|first| first.along as f32)
+        });
+        let contact = first?;
         Some(Hit {
             distance: contact.along as f32,
             location: self.space_of(&contact, 0.0).locate(self.path.block, contact.point.as_vec3()),
@@ -111,54 +136,74 @@ impl<'a> Sphere<'a> {
     fn space_of(&self, contact: &Contact, depth: f32) -> Space<'a> {
         let to = contact.point.as_vec3() - contact.normal.as_vec3() * depth;
         let line = Path::between(self.path.block, self.path.at(contact.along as f32), to);
-        Legs::new(self.tables, self.space, line, Passage::OPEN).destination()
+        Segments::new(self.tables, self.space, line, CrossingRules::OPEN).destination()
     }
 
-    /// The triangles near the path in every space that the sphere reaches into. Rooms may overlap, so each
-    /// counts only while the sphere is in a portal that leads to it.
+    /// Follows the portals that the sphere reaches into. Rooms may overlap, so each counts only while the sphere
+    /// is in a portal that leads to it.
     // CObjCell::find_cell_list
-    fn obstacles(&self) -> Vec<Obstacle> {
-        let mut obstacles = Vec::new();
-        let mut visits = vec![(self.space, [0.0, self.path.length])];
+    fn reached(&self) -> Reached<'a> {
+        let (mut spaces, mut closed_portals) = (SmallVec::<[_; 4]>::new(), SmallVec::new());
+        spaces.push((self.space, [0.0, self.path.length]));
         let mut next = 0;
-        while let Some(&(space, reached)) = visits.get(next) {
+        while let Some(&(space, [start, end])) = spaces.get(next) {
             next += 1;
-            let mut add = |corners, surface| {
-                obstacles.extend(Triangle::new(corners).map(|triangle| Obstacle {
-                    triangle,
-                    surface,
-                    reached,
-                }));
-            };
-            let path = self.path.stretch(reached[0], reached[1]);
-            let probe = Probe::Sphere { radius: self.radius };
-            Scenery { tables: self.tables, path, probe, visit: &mut add }.search(space);
-            space.for_each_gate(self.tables, path.block, path.hull(self.radius), |gate| {
-                let Some([first, last]) = self.overlap(gate) else { return };
-                let Some(beyond) = gate.open_to() else {
-                    return self
-                        .triangles_of(gate)
-                        .for_each(|corners| add(corners, Surface::Portal(gate.id())));
-                };
-                let [first, last] = [first.max(reached[0]), last.min(reached[1])];
-                let covers =
-                    |&(known, [from, to]): &(Space, [f32; 2])| known == beyond && from <= first && last <= to;
-                if first <= last && !visits.iter().any(covers) {
-                    visits.push((beyond, [first, last]));
-                }
+            space.for_each_portal(
+                self.tables,
+                self.path.stretch(start, end),
+                self.radius + ROOT_SLACK,
+                |portal| {
+                    let Some([first, last]) = self.overlap(portal) else { return };
+                    let Some(beyond) = portal.open_to() else {
+                        return closed_portals.push((portal, [start, end]));
+                    };
+                    let [first, last] = [first.max(start), last.min(end)];
+                    let covers = |&(known, [from, to]): &(Space, [f32; 2])| {
+                        known == beyond && from <= first && last <= to
+                    };
+                    if first <= last && !spaces.iter().any(covers) {
+                        spaces.push((beyond, [first, last]));
+                    }
+                },
+            );
+        }
+        Reached { spaces, closed_portals }
+    }
+
+    /// Visits the triangles near the first `length` metres of the path. `visit` may return a shorter length.
+    fn for_each_obstacle(
+        &self,
+        reached: &Reached<'a>,
+        mut length: f32,
+        mut visit: impl FnMut(&Obstacle) -> Option<f32>,
+    ) {
+        for &(space, [start, end]) in &reached.spaces {
+            if start > length {
+                continue;
+            }
+            let (path, probe) =
+                (self.path.stretch(start, end.min(length)), Probe::Sphere { radius: self.radius });
+            search_triangles(self.tables, space, path, probe, |corners, surface| {
+                length =
+                    visit(&Obstacle { triangle: Triangle::new(corners)?, surface, reached: [start, end] })?;
+                Some(length - start)
             });
         }
-        obstacles
+        for &(portal, reached) in &reached.closed_portals {
+            for triangle in self.triangles_of(portal).filter_map(Triangle::new) {
+                visit(&Obstacle { triangle, surface: Surface::Portal(portal.id()), reached });
+            }
+        }
     }
 
-    /// From where to where along the path the sphere may be in a gate's opening, in metres.
-    fn overlap(&self, gate: Gate) -> Option<[f32; 2]> {
+    /// From where to where along the path the sphere may be in a portal's opening, in metres.
+    fn overlap(&self, portal: PortalRef) -> Option<[f32; 2]> {
         let (path, reach) = (self.path, self.radius + 2.0 * EPSILON);
-        let [before, after] = [0.0, path.length].map(|along| gate.distance(path.block, path.at(along)));
+        let [before, after] = [0.0, path.length].map(|along| portal.distance(path.block, path.at(along)));
         if before.min(after) > reach || before.max(after) < -reach {
             return None;
         }
-        let triangles = self.triangles_of(gate).filter_map(Triangle::new);
+        let triangles = self.triangles_of(portal).filter_map(Triangle::new);
         let first =
             triangles.filter_map(|triangle| Motion::new(path, reach).reaches(&triangle)).reduce(f64::min)?;
         let share =
@@ -166,7 +211,7 @@ impl<'a> Sphere<'a> {
         Some([first as f32, share * path.length])
     }
 
-    fn triangles_of(&self, gate: Gate<'a>) -> impl Iterator<Item = [DVec3; 3]> + use<'a> {
-        gate.triangles(self.path.block).map(|corners| corners.map(|corner| corner.as_dvec3()))
+    fn triangles_of(&self, portal: PortalRef<'a>) -> impl Iterator<Item = [DVec3; 3]> + use<'a> {
+        portal.triangles(self.path.block).map(|corners| corners.map(|corner| corner.as_dvec3()))
     }
 }

@@ -1,8 +1,7 @@
-//! Rays and moving spheres against one triangle. These work in 64 bits, so that a graze a block away is
+//! A moving sphere against one triangle. This works in 64 bits, so that a graze a block away is
 //! decided as finely as one nearby.
 
 use framewalk_walk::geometry::edges;
-use framewalk_walk::rays::intersect_triangle;
 use glam::DVec3;
 
 /// A triangle with some area.
@@ -22,11 +21,6 @@ impl Triangle {
     /// How far a point is in front of its plane.
     pub fn height(&self, point: DVec3) -> f64 {
         self.normal.dot(point - self.corners[0])
-    }
-
-    /// How far along the unit `direction` a line meets its front; negative if that is behind `from`.
-    pub fn meets_line(&self, from: DVec3, direction: DVec3) -> Option<f64> {
-        intersect_triangle(from, direction, self.corners).filter(|hit| hit.is_front).map(|hit| hit.t)
     }
 
     /// Its point that is nearest to `point`.

@@ -5,6 +5,7 @@ mod build;
 mod chase;
 mod controls;
 mod errand;
+mod fine_meshes;
 mod movers;
 mod points;
 mod surfaces;

@@ -8,109 +8,12 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3};
 
 use super::store::Shared;
-use super::{Billboard, Blend, Level, Material, MaterialDesc};
+use super::{Billboard, Blend, Level, Material, MaterialDesc, MeshDesc, SubsetDesc};
 use crate::bvh::Bvh;
 use crate::invalid::check_point;
 use crate::{Aabb, Invalid, Sphere, require};
 
-const MAX_SUBSETS: usize = u16::MAX as usize;
-const MAX_TRIANGLES: usize = 1 << 24;
 const MAX_LEVELS: usize = 64;
-
-/// The description of a [`Mesh`], in its own space, in metres.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct MeshDesc {
-    /// The vertices.
-    pub positions: Vec<Vec3>,
-    /// One for each position, or none for flat shading.
-    pub normals: Vec<Vec3>,
-    /// One for each position, or none. (0, 0) is the texture's top left.
-    pub uvs: Vec<Vec2>,
-    /// One for each position, or none. sRGB with alpha; they multiply the material's colour.
-    pub colors: Vec<[u8; 4]>,
-    /// The triangles by material, in drawing order.
-    pub subsets: Vec<SubsetDesc>,
-    /// The point that viewer distance is measured to.
-    pub sort_center: Vec3,
-}
-
-impl MeshDesc {
-    /// Adds a convex polygon, counter-clockwise from the front, to a mesh that has only positions.
-    /// It joins the last subset if that has the same material.
-    pub fn push_polygon(&mut self, material: &Material, points: &[Vec3]) {
-        let first = self.positions.len() as u32;
-        self.positions.extend(points);
-        let fan = (2..points.len() as u32).flat_map(|last| [first, first + last - 1, first + last]);
-        match self.subsets.last_mut() {
-            Some(subset) if subset.material.address() == material.address() => subset.indices.extend(fan),
-            _ => self.subsets.push(SubsetDesc::new(material.clone(), fan.collect())),
-        }
-    }
-
-    fn check(&self) -> Result<(), Invalid> {
-        let count = self.positions.len();
-        for (index, &position) in self.positions.iter().enumerate() {
-            check_point(position, format_args!("position {index}"))?;
-        }
-        check_point(self.sort_center, "sort centre")?;
-        for (name, given) in
-            [("normals", self.normals.len()), ("uvs", self.uvs.len()), ("colors", self.colors.len())]
-        {
-            require!(
-                given == 0 || given == count,
-                name,
-                "there are {given} for {count} positions; give one each, or none"
-            );
-        }
-        require!(
-            self.normals.iter().all(|normal| normal.is_finite()),
-            "normals",
-            "one is not finite; recompute them"
-        );
-        require!(self.uvs.iter().all(|uv| uv.is_finite()), "uvs", "one is not finite; unwrap the mesh again");
-        let subsets = self.subsets.len();
-        require!(
-            subsets <= MAX_SUBSETS,
-            "subsets",
-            "there are {subsets}; split the mesh into pieces of at most {MAX_SUBSETS}"
-        );
-        let triangles = self.subsets.iter().map(|subset| subset.indices.len() / 3).sum::<usize>();
-        require!(
-            triangles <= MAX_TRIANGLES,
-            "subsets",
-            "hold {triangles} triangles; split the mesh into pieces of at most {MAX_TRIANGLES}"
-        );
-        for (number, SubsetDesc { indices, .. }) in self.subsets.iter().enumerate() {
-            let item = format_args!("subset {number}");
-            require!(indices.len() % 3 == 0, item, "has {} indices; give three a triangle", indices.len());
-            if let Some(stray) = indices.iter().find(|&&index| index as usize >= count) {
-                return Err(Invalid::new(
-                    item,
-                    format_args!("names position {stray} of {count}; positions count from 0"),
-                ));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// The triangles of a mesh that share a material.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct SubsetDesc {
-    /// Their surface.
-    pub material: Material,
-    /// Three positions a triangle, counter-clockwise from the front.
-    pub indices: Vec<u32>,
-}
-
-impl SubsetDesc {
-    /// The triangles `indices`, in `material`.
-    pub fn new(material: Material, indices: Vec<u32>) -> Self {
-        Self { material, indices }
-    }
-}
 
 /// A vertex as it is drawn. Its layout is fixed.
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
@@ -394,12 +297,14 @@ impl Mesh {
     }
 
     /// Whether it has a clone.
+    // Hidden because only the importers' caches need it.
     #[doc(hidden)]
     pub fn is_shared(&self) -> bool {
         self.ladder.as_ref().map_or(Arc::strong_count(&self.geometry), Arc::strong_count) > 1
     }
 
     /// The same for all clones, and no other mesh.
+    // Hidden because only the writer of world files needs it.
     #[doc(hidden)]
     pub fn identity(&self) -> [usize; 2] {
         [self.address(), self.ladder.as_ref().map_or(0, Shared::address)]

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{Vec3, Vec3A};
 
 use super::Geometry;
-use crate::bvh::Bvh;
+use crate::bvh::{Bvh, SlabTest};
 use crate::rays::Ray;
 use crate::{Aabb, Material, Mesh};
 
@@ -47,20 +47,34 @@ impl Mesh {
         })
     }
 
-    /// Visits the triangles that may come within `reach` of a ray along each axis, roughly near to far. `visit`
-    /// may shorten the ray.
+    /// Visits the triangles that an ellipsoid with these positive `radii` may touch on its way along a finite ray,
+    /// roughly near to far. `visit` may shorten the ray.
     // Hidden because `Ray` is not part of the stable API.
     #[doc(hidden)]
     pub fn triangles_along(
         &self,
         ray: &mut Ray,
-        reach: Vec3,
+        radii: Vec3,
         mut visit: impl FnMut([Vec3; 3], &Material, &mut Ray),
     ) {
         let geometry = &*self.geometry;
-        geometry
-            .bvh
-            .cast(ray, reach, |first, ray| visit(geometry.corners(first), geometry.material(first), ray));
+        let slabs = SlabTest::new(ray, radii);
+        let (from, along, per_radius) =
+            (Vec3A::from(ray.from), Vec3A::from(ray.along), Vec3A::from(radii).recip());
+        // The slab test alone takes the ellipsoid for a box, which on a fine floor covers very many triangles.
+        let entry = |bounds: Aabb, ray: &Ray| {
+            let enters = slabs.entry(bounds, ray)?;
+            let (first, last) = (from + along * ray.start, from + along * ray.end);
+            let gap =
+                (Vec3A::from(bounds.min) - first.max(last)).max(first.min(last) - Vec3A::from(bounds.max));
+            ((gap.max(Vec3A::ZERO) * per_radius).length_squared() <= 1.0).then_some(enters)
+        };
+        geometry.bvh.cast_by(ray, entry, |first, ray| {
+            let corners = geometry.corners(first);
+            if entry(box_of(corners), ray).is_some() {
+                visit(corners, geometry.material(first), ray);
+            }
+        });
     }
 
     /// Visits each triangle that a ray goes through, with where it does and whether from the front.

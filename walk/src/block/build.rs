@@ -14,6 +14,7 @@ const MAX_PARTS: usize = 1 << 22;
 
 /// A validated block with its tables made, ready to enter a world. Building is the slow step and can be
 /// done on any thread.
+// The hidden fields and methods are the tables, which the engine's other crates read. They are not stable API.
 #[derive(Clone)]
 pub struct BuiltBlock {
     pub(crate) id: BlockId,
@@ -35,7 +36,6 @@ pub struct BuiltBlock {
     /// In order of landcell.
     pub(crate) doorways: Vec<Doorway>,
     /// The buildings' indices, each in the box of its [reach](Building::reach).
-    // Hidden, as the tables above are, because only the engine's crates read it.
     #[doc(hidden)]
     pub building_tree: Tree<u32>,
     #[doc(hidden)]
@@ -173,7 +173,6 @@ impl BuiltBlock {
     }
 
     /// The cells whose [`bounds`](Cells::bounds) meet a box in its space, in a fixed order.
-    // Hidden because `CellIndex` is not part of the stable API.
     #[doc(hidden)]
     pub fn cells_meeting(&self, bounds: Aabb) -> impl Iterator<Item = CellIndex> {
         self.cells.meeting(bounds)
