@@ -131,9 +131,9 @@ fn every_floor_point_of_the_example_house_is_in_its_room() {
     house.blocks.iter().for_each(|block| world.insert_block(block.clone()));
     for (block, cell) in world.blocks().flat_map(|block| world.cells(block).map(move |cell| (block, cell))) {
         for _ in 0..500 {
-            let point =
+            let local =
                 cell.bounds.min + (cell.bounds.max - cell.bounds.min) * vec3(rng.f32(), rng.f32(), rng.f32());
-            let hit = world.pick(Location::in_block(block, point), Vec3::NEG_Z, 9.0);
+            let hit = world.pick(Location::in_block(block, cell.transform.apply(local)), Vec3::NEG_Z, 9.0);
             if let Some(hit) = hit.filter(|hit| hit.surface == Surface::Cell(cell.id) && hit.normal.z > 0.7) {
                 assert_eq!(
                     world.cell_at(Location::in_block(block, hit.location.point())),
