@@ -26,7 +26,11 @@ fn slab(min: Vec3, max: Vec3) -> Model {
 }
 
 fn spaces_in(mut block: BlockDesc, cell: Option<CellId>, min: Vec3, max: Vec3) -> Vec<Option<CellId>> {
-    let origin = if cell.is_some() { vec3(0.0, 2.0, 1.0) } else { vec3(9.0, 2.0, 1.0) };
+    let origin = match cell {
+        Some(HALL) => vec3(0.0, 2.0, 1.0),
+        Some(_) => vec3(0.0, 6.0, 1.0),
+        None => vec3(19.0, 2.0, 1.0),
+    };
     let transform = Transform::at(HOUSE + origin);
     block.objects.push(ObjectDesc::new(
         slab(min - origin, max - origin),
@@ -143,6 +147,35 @@ fn a_static_object_is_relisted_when_a_neighbour_comes_whose_room_overhangs_it() 
         assert_eq!(spaces(&world, FIRST), [None, Some(east.cell(0x101))]);
         world.remove_block(east);
     }
+}
+
+/// The homestead with a bedroom that is 20 m wide, and so far larger than the house.
+fn with_a_wide_bedroom() -> BlockDesc {
+    let mut block = homestead(HOME, HOUSE);
+    block.cells[1].shell = Some(bedroom_shell(10.0));
+    block
+}
+
+#[test]
+fn a_room_that_is_larger_than_its_house_shares_objects_only_through_its_door() {
+    let found = |cell, min, max| spaces_in(with_a_wide_bedroom(), cell, min, max);
+    let (across_the_houses_wall, beside_the_house) =
+        ([vec3(1.0, 5.0, -0.1), vec3(5.0, 6.0, 1.0)], [vec3(4.0, 5.0, 0.0), vec3(5.0, 6.0, 1.0)]);
+    for [min, max] in [across_the_houses_wall, beside_the_house] {
+        assert_eq!([found(Some(BEDROOM), min, max), found(None, min, max)], [[Some(BEDROOM)], [None]]);
+    }
+    assert_eq!(found(Some(HALL), vec3(0.0, 3.0, 1.0), vec3(1.0, 5.0, 2.0)), [Some(HALL), Some(BEDROOM)]);
+    let through_the_roof = found(Some(BEDROOM), vec3(0.0, 6.0, 1.0), vec3(1.0, 7.0, 5.0));
+    assert_eq!(through_the_roof, [None, Some(BEDROOM)]);
+}
+
+#[test]
+fn a_lantern_that_is_held_through_a_door_is_listed_beyond_it_in_another_zone() {
+    let mut world = world_of(Rules::Modern, with_a_wide_bedroom());
+    let [porter, lantern] = [(); 2].map(|()| world.spawn(cube(0.2), on_path(3.0).into()).unwrap());
+    world.attach(lantern, porter, None, Transform::at(Vec3::Y * 2.0)).unwrap();
+    assert_eq!(spaces(&world, porter), [Some(HALL)]);
+    assert_eq!(spaces(&world, lantern), [Some(HALL), Some(BEDROOM)]);
 }
 
 fn within(rng: &mut Rng, reach: f32) -> Vec3 {

@@ -97,6 +97,13 @@ pub fn house_shell(half_width: f32) -> Mesh {
     mesh_of(&Material::default(), walls.chain(jambs))
 }
 
+/// The inside of the bedroom, with its side walls at `x = ±half_width`.
+pub fn bedroom_shell(half_width: f32) -> Mesh {
+    let walls = faces(vec3(-half_width, 4.0, 0.0), vec3(half_width, 8.0, 3.0)).into_iter().skip(1);
+    let jambs = [[-half_width, -2.0], [2.0, half_width]].map(|ends| facing_south(4.0, ends, [0.0, 3.0]));
+    mesh_of(&Material::default(), walls.chain(jambs).map(reversed))
+}
+
 /// A grey box between two corners.
 pub fn slab_mesh(min: Vec3, max: Vec3) -> Mesh {
     mesh_of(&Material::default(), faces(min, max))

@@ -46,7 +46,7 @@ fn what_takes_over_a_row_after_the_walk_was_not_seen() {
 
 #[test]
 fn cameras_on_several_threads_get_the_frames_that_they_get_alone() {
-    let mut settings = Settings::default();
+    let mut settings = Settings::new(Rules::Modern);
     settings.fork = ForkPolicy::Always;
     let pool = std::sync::Arc::new(bevy_tasks::TaskPoolBuilder::new().num_threads(2).build());
     let mut world = World::with_pool(settings, pool);
@@ -54,7 +54,7 @@ fn cameras_on_several_threads_get_the_frames_that_they_get_alone() {
     let world = &world;
     std::thread::scope(|scope| {
         for (y, forward) in [(-5.0, Vec3::Y), (6.0, -Vec3::Y), (2.0, Vec3::Y)] {
-            let alone = look(&home(), on_path(y), forward);
+            let alone = look(&home_under(Rules::Modern), on_path(y), forward);
             scope.spawn(move || {
                 for frame in (0..200).map(|_| look(world, on_path(y), forward)) {
                     assert!(frame.counters().forked && frame.commands() == alone.commands());

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
+use super::space_search::PORTAL_REACH;
 use super::{Identity, ListId, Placement, Role, Tables, modern_overlap, overlap};
 use crate::{
-    Aabb, BlockId, BuiltBlock, CellId, Landcell, Location, ObjectIndex, PartId, ROOT_SLACK, Rules, Settings,
-    Span,
+    Aabb, BlockId, BuiltBlock, CellId, Landcell, Location, ObjectIndex, PartId, Rules, Settings, Span,
 };
 
 /// Up to this many lists are searched one by one for a duplicate.
@@ -206,7 +206,7 @@ impl Tables {
 fn overhung_by_rooms(built: &BuiltBlock) -> impl Iterator<Item = BlockId> {
     let own = built.id();
     let rectangle = built.cells.bounds.iter().copied().reduce(Aabb::union).map(|hull| {
-        [hull.min - 2.0 * ROOT_SLACK, hull.max + 2.0 * ROOT_SLACK]
+        [hull.min - PORTAL_REACH, hull.max + PORTAL_REACH]
             .map(|corner| Landcell::under(own, corner).block_xy().clamp(own.xy() - 1, own.xy() + 1))
     });
     rectangle.into_iter().flat_map(blocks_in).filter(move |&block| block != own)

@@ -15,6 +15,7 @@ mod publish;
 mod retired;
 mod rows;
 mod sky;
+mod space_search;
 
 pub use blocks::{Block, Blocks, ListId};
 pub(crate) use draw_distance::SHARED_BEYOND;

@@ -50,6 +50,14 @@ impl OrientedBox {
             + self.half.dot(self.axes.transpose_mul_vec3a(plane.normal.into()).abs())
     }
 
+    /// The middle of its corner, edge or face that lies farthest in a unit direction.
+    pub fn end_toward(&self, direction: Vec3) -> Vec3 {
+        // An axis that is within 15° of square to the direction has less of a say.
+        let shares =
+            (self.axes.transpose_mul_vec3a(direction.into()) * 4.0).clamp(Vec3A::NEG_ONE, Vec3A::ONE);
+        (self.center + self.axes * (self.half * shares)).into()
+    }
+
     /// Whether it comes within `margin` of a convex polygon along each of its own axes.
     pub fn touches(&self, polygon: &[Vec3], margin: f32) -> bool {
         fan(polygon).any(|triangle| meets(self.half + margin, self.to_local(triangle)))
