@@ -154,7 +154,8 @@ impl World {
     ///
     /// `focus` is where the player is: detail rings, streaming, weather and light follow it. With `None`,
     /// each camera is its own focus and streaming stays where it was. `last_frames` are those of the frame
-    /// before: an emitter runs only while one of them has it in range and, outdoors, in view.
+    /// before: an emitter runs only while one of them has it in range and, outdoors, in view. Under modern rules that
+    /// holds for all the space that its particles can reach.
     ///
     /// # Errors
     /// If `focus` is out of range, or `dt` is negative or not finite.

@@ -90,6 +90,16 @@ impl World {
         self.set_place(mover, place)
     }
 
+    /// A mover's place. If it is attached, the cell is the one that its origin is in, as portals lead there from the
+    /// mover that carries it.
+    pub(super) fn own_place(&self, mover: MoverId) -> Place {
+        let rows = &self.movers.rows;
+        let place = rows[mover].place;
+        let carriers = std::iter::successors(rows[mover].attachment, |rider| rows[rider.parent].attachment);
+        let Some(from) = carriers.last().map(|last| rows[last.parent].place.location) else { return place };
+        Place { location: self.move_point(from, place.location.point()), ..place }
+    }
+
     /// The longest chain that starts at a mover.
     fn chain_below(&self, mover: MoverId) -> usize {
         1 + self.movers.rows[mover]

@@ -1,12 +1,13 @@
 //! Objects that move: spawning, placing, posing, fading and despawning them.
 
 mod attach;
+mod emitter_desc;
 mod emitters;
 mod lights;
 mod particles;
 mod place;
 
-pub use particles::EmitterDesc;
+pub use emitter_desc::EmitterDesc;
 pub use place::Place;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 use framewalk_walk::block::{check_part, checked_model};
 use framewalk_walk::handles::HandleMap;
 use framewalk_walk::tables::{Placement, Role};
-use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, Part, PointLight, Transform, require};
+use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, Part, PointLight, Rules, Transform, require};
 
 use self::attach::{Attachment, Children};
 use self::particles::Particles;
@@ -226,15 +227,21 @@ impl World {
         let passable = mover.model.passable || mover.attachment.is_some() || self.movers.player == Some(id);
         self.tables.set_passable(mover.object, passable);
         if let Some(particles) = &mut mover.particles {
-            particles.follow(home.block());
-            let room = home.cell().filter(|cell| cell.is_interior());
-            self.tables.set_particle_rooms(mover.object, std::iter::repeat(room));
+            particles.move_to_block(home.block());
+            let is_modern = self.tables.settings.rules == Rules::Modern;
+            if is_modern {
+                particles.follow_cells(&self.tables);
+                self.tables.set_particle_rooms(mover.object, particles.rooms());
+            } else {
+                let room = home.cell().filter(|cell| cell.is_interior());
+                self.tables.set_particle_rooms(mover.object, std::iter::repeat(room));
+            }
             self.tables.place_mover(
                 mover.object,
                 home,
                 frame,
                 &mover.model.shape,
-                particles.placements(mover.opacity),
+                particles.placements(mover.opacity, is_modern),
             );
         } else {
             let placements = mover.model.parts.iter().map(|part| mover.placement(part));

@@ -5,98 +5,18 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use fastrand::Rng;
-use framewalk_walk::block::check_part;
-use framewalk_walk::invalid::check_point;
 use framewalk_walk::tables::Placement;
-use framewalk_walk::{BlockId, Invalid, Mesh, Transform, require};
+use framewalk_walk::{Aabb, BlockId, CellId, Location, Tables, Transform};
 use glam::Vec3;
 
-const MAX_RATE: f32 = 1e6;
-const MAX_LIFETIME: f32 = 3600.0;
+use super::{EmitterDesc, Place};
+use crate::query::{Flight, ParticleCell};
+use crate::reload::Renumbering;
 
-/// The description of a particle emitter.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct EmitterDesc {
-    /// What each particle looks like: usually a blended quad, on a ladder whose level is a billboard. The
-    /// emitter runs within the `max` of the ladder's last level but one, or 100 m if there is no ladder.
-    pub mesh: Mesh,
-    /// How many can be alive at once. One that is due while that many are is skipped. Default 32.
-    pub capacity: u16,
-    /// Particles a second, up to a million. Default 8.
-    pub rate: f32,
-    /// How many it emits before it despawns itself, after the last has died. Default `None`: it never ends.
-    pub total: Option<u32>,
-    /// The least and the greatest life of a particle, in seconds. Default 2 to 3.
-    pub lifetime: [f32; 2],
-    /// The radius of the ball round its origin in which they are born, in metres. Default 0.
-    pub radius: f32,
-    /// Their velocity at birth, in the emitter's space, in metres a second. Default 1 upward.
-    pub velocity: Vec3,
-    /// The greatest random velocity that is added to it, in metres a second. Default 0.2.
-    pub spread: f32,
-    /// In the world's space, in metres a second squared. Default none.
-    pub acceleration: Vec3,
-    /// Their scale at birth and at death. Default 1 throughout.
-    pub scale: [f32; 2],
-    /// Their translucency at birth and at death. Default 0 to 1.
-    pub translucency: [f32; 2],
-    /// How long it has been running already when it is spawned, in seconds. Default 0.
-    pub warm_up: f32,
-    /// Emitters with the same seed and description emit the same particles.
-    pub seed: u64,
-}
-
-impl EmitterDesc {
-    /// A gentle, endless upward stream of `mesh`.
-    pub fn new(mesh: Mesh) -> Self {
-        Self {
-            mesh,
-            capacity: 32,
-            rate: 8.0,
-            total: None,
-            lifetime: [2.0, 3.0],
-            radius: 0.0,
-            velocity: Vec3::Z,
-            spread: 0.2,
-            acceleration: Vec3::ZERO,
-            scale: [1.0; 2],
-            translucency: [0.0, 1.0],
-            warm_up: 0.0,
-            seed: 0,
-        }
-    }
-
-    pub(super) fn check(&self) -> Result<(), Invalid> {
-        let Self { rate, lifetime: [shortest, longest], translucency, warm_up, .. } = *self;
-        require!(self.capacity > 0, "capacity", "is 0; allow at least one particle");
-        require!(rate > 0.0 && rate <= MAX_RATE, "rate", "is {rate} a second; use above 0, up to {MAX_RATE}");
-        require!(
-            shortest > 0.0 && shortest <= longest && longest <= MAX_LIFETIME,
-            "lifetime",
-            "is {shortest} to {longest} s; give the least first, above 0 and up to {MAX_LIFETIME}"
-        );
-        require!(
-            translucency.iter().all(|end| (0.0..=1.0).contains(end)),
-            "translucency",
-            "is {translucency:?}; use 0 for solid to 1 for hidden"
-        );
-        require!(warm_up.is_finite() && warm_up >= 0.0, "warm_up", "is {warm_up} s; use 0 or more");
-        check_point(self.velocity, "velocity")?;
-        check_point(self.acceleration, "acceleration")?;
-        check_point(Vec3::new(self.radius, self.spread, 0.0), "radius and spread")?;
-        self.scale
-            .iter()
-            .try_for_each(|&scale| check_part(&self.mesh, Transform::IDENTITY, Vec3::splat(scale)).map(drop))
-    }
-
-    /// How near the eye must be for it to run, in metres.
-    // CPhysicsObj::ShouldDrawParticles
-    pub(super) fn range(&self) -> f32 {
-        let levels = self.mesh.levels();
-        levels.get(levels.len().saturating_sub(2)).map_or(100.0, |level| level.max)
-    }
-}
+/// A particle's curve is followed by straight steps that stray from it by at most this, in metres.
+const STEP_ERROR: f32 = 0.01;
+/// The most steps that it is followed by at once. After a very long pause they stray farther.
+const MAX_STEPS: f32 = 64.0;
 
 struct Particle {
     /// Where it was born, in the space of its emitter's block. It does not move with the emitter.
@@ -105,12 +25,20 @@ struct Particle {
     /// On its emitter's clock.
     born: f64,
     lifetime: f32,
+    /// Where its emitter was when it was born.
+    source: Location,
+    /// Its cell, with the age up to which it has been followed. Only modern rules follow it.
+    cell: Option<(ParticleCell, f32)>,
 }
 
 pub(super) struct Particles {
     pub desc: EmitterDesc,
-    /// Whether it is in view and in range. If not, its particles are hidden.
-    pub running: bool,
+    /// If not, all its particles are hidden.
+    pub is_shown: bool,
+    /// How far a particle's mesh can extend from its origin, in metres.
+    pub mesh_radius: f32,
+    /// A box that holds the origins of the living particles as they were last [followed](Self::follow_cells).
+    hull: Option<Aabb>,
     block: BlockId,
     /// Seconds that it has run.
     clock: f64,
@@ -123,18 +51,21 @@ pub(super) struct Particles {
 }
 
 impl Particles {
-    pub fn new(desc: EmitterDesc, block: BlockId, emitter: Transform) -> Self {
+    pub fn new(desc: EmitterDesc, emitter: Place) -> Self {
         let alive = Vec::with_capacity(desc.capacity.into());
         let deaths = BinaryHeap::with_capacity(desc.capacity.into());
-        let mut particles = Self { desc, running: true, block, clock: 0.0, next: 0, alive, deaths };
+        let (block, mesh_radius) = (emitter.location.block(), desc.mesh_radius());
+        let mut particles =
+            Self { desc, is_shown: true, mesh_radius, hull: None, block, clock: 0.0, next: 0, alive, deaths };
         particles.advance(particles.desc.warm_up, emitter);
         particles
     }
 
     /// Takes the particles into the space of the block that their emitter is now in.
-    pub fn follow(&mut self, block: BlockId) {
+    pub fn move_to_block(&mut self, block: BlockId) {
         let shift = std::mem::replace(&mut self.block, block).offset_from(block);
         self.alive.iter_mut().for_each(|particle| particle.start.position += shift);
+        self.hull = self.hull.map(|hull| Aabb { min: hull.min + shift, max: hull.max + shift });
     }
 
     /// Whether it has emitted its total, and all have died.
@@ -144,7 +75,7 @@ impl Particles {
 
     /// Ages the particles by `dt` seconds, and emits from `emitter` those that fall due.
     // ParticleEmitter::UpdateParticles
-    pub fn advance(&mut self, dt: f32, emitter: Transform) {
+    pub fn advance(&mut self, dt: f32, emitter: Place) {
         self.clock += f64::from(dt);
         let (rate, capacity) = (f64::from(self.desc.rate), usize::from(self.desc.capacity));
         let due_by = |time: f64| {
@@ -163,7 +94,7 @@ impl Particles {
                 continue;
             }
             if self.alive.len() == 2 * capacity {
-                self.bury(born);
+                self.remove_dead(born);
             }
             let particle = self.particle(number, born, emitter);
             self.deaths.push(Reverse(particle.dies().to_bits()));
@@ -172,7 +103,7 @@ impl Particles {
         }
         self.next = end;
         self.forget_deaths(self.clock);
-        self.bury(self.clock);
+        self.remove_dead(self.clock);
     }
 
     fn forget_deaths(&mut self, time: f64) {
@@ -181,11 +112,11 @@ impl Particles {
         }
     }
 
-    fn bury(&mut self, time: f64) {
+    fn remove_dead(&mut self, time: f64) {
         self.alive.retain(|particle| particle.dies() > time);
     }
 
-    fn particle(&self, number: u64, born: f64, emitter: Transform) -> Particle {
+    fn particle(&self, number: u64, born: f64, emitter: Place) -> Particle {
         let desc = &self.desc;
         let mut rng = Rng::with_seed(
             Rng::with_seed(desc.seed).u64(..) ^ Rng::with_seed(number).u64(..).rotate_left(32),
@@ -197,24 +128,109 @@ impl Particles {
                 break point;
             }
         };
-        let start = emitter * Transform::at(in_ball() * desc.radius);
+        let frame = Transform { position: emitter.location.point_in(self.block), rotation: emitter.rotation };
+        let start = frame * Transform::at(in_ball() * desc.radius);
         Particle {
             start,
             velocity: emitter.rotation * (desc.velocity + in_ball() * desc.spread),
             born,
             lifetime,
+            source: emitter.location,
+            cell: None,
         }
     }
 
+    /// Brings the cell of each particle up to its present age.
+    pub fn follow_cells(&mut self, tables: &Tables) {
+        let (flight, clock, acceleration) =
+            (Flight { tables, block: self.block }, self.clock, self.desc.acceleration);
+        let age_of = |particle: &Particle| (clock - particle.born) as f32;
+        // A curve strays from a chord of `t` seconds by `|acceleration| t² / 8`.
+        let stray = acceleration.length() / 8.0;
+        let (mut outdoors, mut all) = (None, None);
+        for particle in &mut self.alive {
+            let birth = || (flight.birth(particle.source, particle.start.position), 0.0);
+            let ((cell, since), age) = (particle.cell.unwrap_or_else(birth), age_of(particle));
+            particle.cell = Some((cell, since));
+            let [from, to] = [since, age].map(|age| particle.position(age, acceleration));
+            let bulge = stray * (age - since).powi(2);
+            if cell == ParticleCell::Outdoors {
+                extend(&mut outdoors, Aabb { min: from.min(to) - bulge, max: from.max(to) + bulge });
+            }
+            extend(&mut all, Aabb { min: to, max: to });
+        }
+        self.hull = all;
+        let is_near_rooms = outdoors.is_some_and(|bounds| flight.is_near_rooms(bounds));
+        for particle in &mut self.alive {
+            let (Some((mut cell, since)), age) = (particle.cell, age_of(particle)) else { continue };
+            if age > since && (is_near_rooms || cell != ParticleCell::Outdoors) {
+                let steps = ((age - since) * (stray / STEP_ERROR).sqrt()).ceil().clamp(1.0, MAX_STEPS);
+                let at =
+                    |step: u32| particle.position(since + (age - since) * step as f32 / steps, acceleration);
+                cell = (0..steps as u32).fold(cell, |cell, step| flight.step(cell, at(step), at(step + 1)));
+            }
+            particle.cell = Some((cell, age));
+        }
+    }
+
+    /// Gives the particles in a reloaded block's rooms the numbers that those have now.
+    pub fn renumber(&mut self, tables: &Tables, renumbering: &Renumbering) {
+        for particle in &mut self.alive {
+            particle.source = renumbering.location(tables, particle.source);
+            let Some((cell @ (ParticleCell::Room(room) | ParticleCell::Entering(room)), age)) = particle.cell
+            else {
+                continue;
+            };
+            let point = particle.position(age, self.desc.acceleration) + self.block.offset_from(room.block());
+            let room = renumbering.location(tables, Location::in_cell(room, point)).cell();
+            let cell = match (cell, room.filter(|room| room.is_interior())) {
+                (ParticleCell::Room(_), Some(room)) => ParticleCell::Room(room),
+                (_, Some(room)) => ParticleCell::Entering(room),
+                (_, None) => ParticleCell::Lost,
+            };
+            particle.cell = Some((cell, age));
+        }
+    }
+
+    /// A box that holds the meshes of the living particles, and all along their lives those that will be born from
+    /// `emitter`, which is in the same block's space.
+    pub fn bounds(&self, emitter: Transform) -> Aabb {
+        let EmitterDesc { acceleration, lifetime: [_, longest], spread, radius, .. } = self.desc;
+        let velocity = emitter.rotation * self.desc.velocity;
+        // Along each axis, the farthest point is at birth, at death, or where the particle turns round.
+        let turn = Vec3::select(acceleration.cmpeq(Vec3::ZERO), Vec3::ZERO, -velocity / acceleration);
+        let ages = [Vec3::ZERO, turn.clamp(Vec3::ZERO, Vec3::splat(longest)), Vec3::splat(longest)];
+        let path =
+            Aabb::around(ages.map(|age| emitter.position + (velocity + acceleration * age / 2.0) * age));
+        let scatter = radius.abs() + spread.abs() * longest;
+        let mut origins = Aabb { min: path.min - scatter, max: path.max + scatter };
+        if let Some(hull) = self.hull {
+            origins = origins.union(hull);
+        }
+        Aabb { min: origins.min - self.mesh_radius, max: origins.max + self.mesh_radius }
+    }
+
+    /// The room of each of the emitter's parts, in the order of [`placements`](Self::placements).
+    pub fn rooms(&self) -> impl Iterator<Item = Option<CellId>> {
+        let rooms = self.alive.iter().map(|particle| match particle.cell {
+            Some((ParticleCell::Room(room) | ParticleCell::Entering(room), _)) => Some(room),
+            _ => None,
+        });
+        rooms.chain(std::iter::repeat(None))
+    }
+
     /// A placement for each of the emitter's parts: the living particles in order of birth, then hidden ones.
-    pub fn placements(&self, opacity: f32) -> impl Iterator<Item = Placement> {
+    /// With `heeds_walls`, those that are beyond a wall are hidden too.
+    pub fn placements(&self, opacity: f32, heeds_walls: bool) -> impl Iterator<Item = Placement> {
         let desc = &self.desc;
-        let shown = self.alive.iter().filter(|_| self.running).map(move |particle| {
+        let shown = self.alive.iter().filter(|_| self.is_shown).map(move |particle| {
             let age = (self.clock - particle.born) as f32;
             let over_life =
                 |[birth, death]: [f32; 2]| birth + (death - birth) * (age / particle.lifetime).min(1.0);
-            let position =
-                particle.start.position + (particle.velocity + desc.acceleration * (age / 2.0)) * age;
+            let position = particle.position(age, desc.acceleration);
+            let is_beyond_wall =
+                matches!(particle.cell, Some((ParticleCell::Entering(_) | ParticleCell::Lost, _)));
+            let opacity = if heeds_walls && is_beyond_wall { 0.0 } else { opacity };
             Placement {
                 transform: Transform { position, ..particle.start },
                 scale: Vec3::splat(over_life(desc.scale)),
@@ -228,7 +244,15 @@ impl Particles {
     }
 }
 
+fn extend(hull: &mut Option<Aabb>, bounds: Aabb) {
+    *hull = Some(hull.map_or(bounds, |hull| hull.union(bounds)));
+}
+
 impl Particle {
+    fn position(&self, age: f32, acceleration: Vec3) -> Vec3 {
+        self.start.position + (self.velocity + acceleration * (age / 2.0)) * age
+    }
+
     fn dies(&self) -> f64 {
         self.born + f64::from(self.lifetime)
     }

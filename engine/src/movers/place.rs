@@ -61,18 +61,27 @@ impl World {
         Ok(())
     }
 
-    /// Whether the home of a mover is one of a block's rooms.
+    /// Whether the home of a mover is one of a block's rooms, or particles may be in one.
     pub(crate) fn has_movers_in_rooms(&self, block: BlockId) -> bool {
         self.movers_watching(block).any(|mover| {
-            let cell = self.movers.rows[mover].place.location.cell();
-            cell.is_some_and(|cell| cell.is_interior() && cell.block() == block)
+            let mover = &self.movers.rows[mover];
+            mover.particles.is_some()
+                || mover.place.location.cell().is_some_and(|cell| cell.is_interior() && cell.block() == block)
         })
     }
 
     /// Gives the movers of a block that has just come their cells: those that have waited without one, and those in
     /// rooms that it has numbered anew.
     pub(crate) fn settle_movers(&mut self, block: BlockId, renumbering: Option<&Renumbering>) {
-        for id in self.movers_watching(block).collect::<Vec<_>>() {
+        let watching: Vec<_> = self.movers_watching(block).collect();
+        let mut emitters = Vec::new();
+        for &id in &watching {
+            if let Some((particles, renumbering)) = self.movers.rows[id].particles.as_mut().zip(renumbering) {
+                particles.renumber(&self.tables, renumbering);
+                emitters.push(id);
+            }
+        }
+        for id in watching {
             let mover = &self.movers.rows[id];
             let before = mover.place.location;
             let after = match renumbering {
@@ -85,6 +94,7 @@ impl World {
                 self.refresh(id);
             }
         }
+        emitters.into_iter().for_each(|id| self.refresh(id));
     }
 
     fn movers_watching(&self, block: BlockId) -> impl Iterator<Item = MoverId> {

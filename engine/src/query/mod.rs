@@ -2,6 +2,7 @@
 //! looks only at what those cells list.
 
 mod contact;
+mod flight;
 mod hit;
 mod path;
 mod pick;
@@ -11,5 +12,6 @@ mod space;
 mod sweep;
 mod triangle;
 
+pub(crate) use flight::{Flight, ParticleCell};
 pub use hit::{Hit, Surface, Sweep};
 pub(crate) use sweep::MIN_RADIUS;

@@ -6,6 +6,7 @@ mod cells;
 mod doors;
 mod emitters;
 mod movers;
+mod particles;
 mod reloads;
 mod streaming;
 mod village;

@@ -86,3 +86,12 @@ fn what_was_set_for_a_room_that_is_gone_does_not_pass_to_the_heir_of_its_number(
     assert_eq!(world.is_portal_open(EXIT), Some(true));
     assert_eq!(cell_of(&world, guest), Location::outdoors(HOME, HOUSE).cell());
 }
+
+#[test]
+fn particles_follow_their_room_when_the_numbers_change() {
+    let (mut world, mut desc) = (home_under(Rules::Modern), EmitterDesc::new(cube(0.1)));
+    (desc.velocity, desc.spread, desc.warm_up) = (Vec3::ZERO, 0.0, 1.0);
+    let dust = world.spawn_emitter(desc, on_path(6.0).into()).unwrap();
+    world.insert_block(renumbered([0x101, 0x100], HOUSE).build().unwrap());
+    assert!(world.cells_of(dust).eq([HOME.cell(0x100)]));
+}
