@@ -65,6 +65,8 @@ pub fn spelled(command: Command, world: &World, frame: &Frame) -> String {
         Op::Punch(vertices) => of_panel("PUNCH", vertices),
         Op::Seal(vertices) => of_panel("SEAL", vertices),
         Op::ClearDepth => "CLEAR".into(),
+        Op::CutToZones(Some([one, other])) => format!("CUT zones={},{}", one.0, other.0),
+        Op::CutToZones(None) => "CUT off".into(),
         other => format!("{other:?}"),
     }
 }

@@ -23,10 +23,16 @@ impl Folder {
         Ok(Self { dat: DatFolder::open(path)? })
     }
 
-    /// Makes it the source of `world`, which lets go of blocks that are left behind unless it `keeps_all`.
-    pub fn feed(&self, world: &mut World, keeps_all: bool) {
+    /// Makes it the source of `world`, which lets go of the blocks that are left behind.
+    pub fn feed(&self, world: &mut World) {
+        world.stream_from(self.dat.clone(), StreamSettings::default());
+    }
+
+    /// Makes it the source of `world`, which keeps every block. One thread loads them, so that they come in the same
+    /// order in every run, and their parts and meshes get the same ids.
+    pub fn feed_for_good(&self, world: &mut World) {
         let mut settings = StreamSettings::default();
-        settings.hysteresis = if keeps_all { u8::MAX } else { settings.hysteresis };
+        (settings.hysteresis, settings.threads) = (u8::MAX, 1);
         world.stream_from(self.dat.clone(), settings);
     }
 

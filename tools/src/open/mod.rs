@@ -100,7 +100,7 @@ impl WorldArg {
         if path.is_dir() {
             let (folder, mut world) =
                 (Folder::open(path)?, World::new(options.retail_by_default().settings()));
-            folder.feed(&mut world, false);
+            folder.feed(&mut world);
             Ok(Opened { world, folder: Some(folder), ..Opened::default() })
         } else if self.ends_in("dat") {
             bail!("{}: is one DAT file; name the folder that holds them all", path.display())
@@ -161,7 +161,7 @@ impl Opened {
 
     /// Makes a streamed world keep every block that it loads from now on.
     pub fn keep_all_blocks(&mut self) {
-        self.folder.iter().for_each(|folder| folder.feed(&mut self.world, true));
+        self.folder.iter().for_each(|folder| folder.feed_for_good(&mut self.world));
     }
 
     /// Loads all of a streamed world, unless it is too large. Gives whether every block is present.

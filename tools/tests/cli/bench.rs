@@ -67,6 +67,19 @@ fn the_reference_walk_is_timed_under_retail_rules_alone() {
 }
 
 #[test]
+fn a_dat_folder_has_retail_rules_and_the_same_hash_in_every_run() {
+    let run = || {
+        let figures: Value =
+            serde_json::from_str(&exits(0, &mut framewalk("bench cottage-dat --json --seconds 0")).out)
+                .unwrap();
+        assert_eq!(figures["rules"], "retail");
+        figures["hash"].clone()
+    };
+    let first = run();
+    (0..3).for_each(|_| assert_eq!(run(), first));
+}
+
+#[test]
 fn triangles_are_those_of_the_subsets_that_are_drawn() {
     let world = file_of(crate::ONE_QUAD);
     let poses = file_of(
