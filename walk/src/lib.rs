@@ -13,6 +13,7 @@ pub mod light;
 mod location;
 pub mod names;
 mod order;
+pub mod ray_check;
 pub mod rays;
 mod settings;
 pub mod tables;

@@ -11,11 +11,11 @@ use std::io::{self, Write};
 use anyhow::{Result, ensure};
 use framewalk::dat::DatFolder;
 use framewalk::glam::Vec3;
-use framewalk::{BuiltBlock, CellId, Invalid, Location, Names, PortalId};
+use framewalk::{BuiltBlock, CellId, Invalid, Location, Names, PortalId, Rules};
 use framewalk_walk::{CellIndex, PortalIndex};
 
 use self::room::Room;
-use crate::open::{Opened, WalkOptions, WorldArg};
+use crate::open::{Opened, WalkOptions, WorldArg, rules_name};
 use crate::report::progress_bar;
 
 #[derive(clap::Args)]
@@ -74,7 +74,9 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
         portals::check(&level, &mut faults);
         room::check_for_openings(&level, &mut faults);
         reach::check(&level, world.tables().blocks.have_outdoors(), &mut faults);
-        stabs::check(&level, &mut faults);
+        if world.settings().rules == Rules::Retail {
+            stabs::check(&level, &mut faults);
+        }
         eyes.gather(&level, world);
         progress.inc(1);
     }
@@ -83,8 +85,10 @@ fn check(opened: &Opened, origin: Option<Location>) -> Result<(Vec<Invalid>, Str
     Ok((
         faults,
         format!(
-            "Checked {} rooms and {} portals, and cast rays from {poses} poses.",
-            census.cells, census.portals
+            "Checked {} rooms and {} portals, and cast rays from {poses} poses under {} rules.",
+            census.cells,
+            census.portals,
+            rules_name(world.settings().rules)
         ),
     ))
 }

@@ -8,8 +8,8 @@ use fastrand::Rng;
 use framewalk::files::NamedCamera;
 use framewalk::glam::{Vec2, Vec3, vec2};
 use framewalk::{Aabb, Camera, Census, Frame, Invalid, Location, Names, PartId, World};
-use framewalk_fixtures::rays::Rays;
 use framewalk_walk::block::{Building, Target};
+use framewalk_walk::ray_check::RayCheck;
 
 use super::BlockGeometry;
 use crate::open::Opened;
@@ -108,11 +108,11 @@ pub fn check(opened: &Opened, eyes: SampleCameras, faults: &mut Vec<Invalid>) ->
     let cameras: Vec<_> =
         opened.walkable(own_poses.clone()).into_iter().map(|pose| pose.camera).chain(cameras).collect();
     let Some(first) = cameras.first() else { return Ok(0) };
-    let (rays, progress) = (Rays::new(world, first.eye.block()), progress_bar(cameras.len())?);
+    let (rays, progress) = (RayCheck::new(world.tables(), first.eye.block()), progress_bar(cameras.len())?);
     let (mut frame, mut reported) = (Frame::new(), HashSet::new());
     for camera in &cameras {
         world.walk(camera, &mut frame)?;
-        let (sight, shift) = (rays.sight(&frame), vec2(rng.f32(), rng.f32()));
+        let (sight, shift) = (rays.sight(frame.recording()), vec2(rng.f32(), rng.f32()));
         let square =
             vec2(camera.viewport[0] as f32, camera.viewport[1] as f32) / Vec2::from(RAY_GRID.map(f32::from));
         let squares = (0..RAY_GRID[0]).flat_map(|x| (0..RAY_GRID[1]).map(move |y| vec2(x.into(), y.into())));

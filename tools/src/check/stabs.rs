@@ -1,4 +1,4 @@
-//! Stab lists that lack a cell which a line of sight reaches.
+//! Stab lists that lack a cell which a line of sight reaches. Only retail rules read them.
 
 use std::collections::BTreeSet;
 

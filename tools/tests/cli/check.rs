@@ -2,18 +2,24 @@
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::house::{HOUSE, House};
 use crate::{assert_says, exits, file_of, framewalk};
 
 #[track_caller]
-fn assert_passes(world: impl AsRef<Path>) -> String {
-    let output = framewalk("check").arg(world.as_ref()).output().unwrap();
+fn assert_passes_under(rules: &str, world: &Path) -> String {
+    let output = framewalk("check --rules").arg(rules).arg(world).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success() && err.is_empty(), "{out}{err}");
-    assert_says(&out, &["no faults"]);
+    assert_says(&out, &["no faults", rules]);
     out
+}
+
+#[track_caller]
+fn assert_passes(world: impl AsRef<Path>) -> String {
+    assert_passes_under("retail", world.as_ref());
+    assert_passes_under("modern", world.as_ref())
 }
 
 #[test]
@@ -130,11 +136,12 @@ fn a_stab_list_that_omits_a_visible_cell() {
     let mut house = House::converted();
     let hall = house.cell("hall")["id"].clone();
     house.cell("parlour")["visible"] = json!([hall]);
-    house.assert_fault(&["parlour: its stab list lacks kitchen", "add that to visible"]);
+    house.assert_fault_under("retail", &["parlour: its stab list lacks kitchen", "add that to visible"]);
+    assert_passes_under("modern", house.saved());
 
     let mut house = House::converted();
     house.building_portal("front-door-portal")["visible"] = json!([hall]);
-    house.assert_fault(&["of house (front-door-portal)", "its stab list lacks parlour"]);
+    house.assert_fault_under("retail", &["of house (front-door-portal)", "its stab list lacks parlour"]);
 }
 
 #[test]
@@ -188,5 +195,44 @@ fn a_narrow_portal_may_lead_back_through_a_wide_and_inexact_one() {
 
 #[test]
 fn a_cellar_that_sticks_out_of_the_ground_is_hidden_by_it() {
-    exits(0, &mut framewalk("check cottage.world.json"));
+    assert_passes("cottage.world.json");
+}
+
+#[test]
+fn an_exit_may_be_given_from_its_other_side() {
+    let text = std::fs::read(crate::worlds().join("cottage.world.json")).unwrap();
+    let mut world: Value = serde_json::from_slice(&text).unwrap();
+    let cells = world["blocks"]
+        .as_array_mut()
+        .unwrap()
+        .iter_mut()
+        .filter_map(|block| block.get_mut("cells")?.as_array_mut());
+    let portals = cells.flatten().flat_map(|cell| cell["portals"].as_array_mut().unwrap());
+    let mut exits = 0;
+    for exit in portals.filter(|portal| portal["to"] == "outside") {
+        exit["polygon"].as_array_mut().unwrap().reverse();
+        exit["side"] = (1 - exit["side"].as_i64().unwrap_or(0)).into();
+        exits += 1;
+    }
+    assert!(exits > 0);
+    assert_passes(file_of(world.to_string()));
+}
+
+#[test]
+fn the_rooms_of_a_building_that_has_faded_out_are_not_missed() {
+    let mut house = House::converted();
+    let shell = house.json["blocks"][0]["buildings"][0]["mesh"].clone();
+    house.json["meshes"][shell.as_u64().unwrap() as usize]["levels"] = json!([{"mesh": shell, "min": 0, "ideal": 1, "max": 2}, {"mesh": null, "min": 9, "ideal": 9, "max": 9}]);
+    // A second house, 70 m off, has eyes round it from which the first is too far to be drawn.
+    let block = &mut house.json["blocks"][0];
+    let (mut twin, mut rooms) = (block["buildings"][0].clone(), block["cells"].clone());
+    let moved =
+        |item: &mut Value| item["position"][0] = (item["position"][0].as_f64().unwrap() + 70.0).into();
+    moved(&mut twin);
+    rooms.as_array_mut().unwrap().iter_mut().for_each(moved);
+    let renumbered =
+        |item: Value| serde_json::from_str::<Value>(&item.to_string().replace("\"010", "\"020")).unwrap();
+    block["buildings"].as_array_mut().unwrap().push(renumbered(twin));
+    block["cells"].as_array_mut().unwrap().append(renumbered(rooms).as_array_mut().unwrap());
+    assert_passes(house.saved());
 }

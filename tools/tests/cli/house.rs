@@ -93,7 +93,12 @@ impl House {
     /// `check` must fail, with a line that has all these words. Gives that line.
     #[track_caller]
     pub fn assert_fault(&self, words: &[&str]) -> String {
-        let out = exits(1, framewalk("check").arg(self.saved())).out;
+        self.assert_fault_under("modern", words)
+    }
+
+    #[track_caller]
+    pub fn assert_fault_under(&self, rules: &str, words: &[&str]) -> String {
+        let out = exits(1, framewalk("check --rules").arg(rules).arg(self.saved())).out;
         let line = out.lines().find(|line| words.iter().all(|word| line.contains(word)));
         line.unwrap_or_else(|| panic!("no line has {words:?}:\n{out}")).into()
     }
