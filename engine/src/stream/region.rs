@@ -46,8 +46,9 @@ impl Region {
         block == self.home || (block.xy() - self.center).abs().max_element() <= self.radius + i32::from(slack)
     }
 
-    /// The lesser is loaded and published first.
+    /// The lesser is loaded and published first. No two are equal, so that one thread gives the same order every time.
     pub fn urgency(self, block: BlockId) -> i64 {
-        if block == self.home { -1 } else { (block.xy() - self.center).as_i64vec2().length_squared() }
+        let distance = (block.xy() - self.center).as_i64vec2().length_squared();
+        if block == self.home { -1 } else { distance << u16::BITS | i64::from(block.to_bits()) }
     }
 }

@@ -149,10 +149,17 @@ fn the_pose_of_an_omission_reproduces_it() {
     let mut house = House::gltf();
     // The bedroom's bed now stands in the garden, where no portal of the bedroom shows it.
     house.node("bed-prop")["translation"] = json!([0.0, 0.1, 7.0]);
-    let line = house.assert_fault(&["bed: is in sight", "is not drawn"]);
-    let poses = file_of(line.split_once("poses file: ").unwrap().1);
-    let why = exits(0, framewalk("why").arg(&house.path).arg("bed").arg("--poses").arg(&poses)).out;
-    assert_says(&why, &["omission-1: bed is hidden"]);
+    let mut bare = House::gltf();
+    bare.node("house-building").as_object_mut().unwrap().remove("mesh");
+    for (rules, house, item) in [("retail", house, "bed"), ("modern", bare, "kitchen")] {
+        let line = house.assert_fault_under(rules, &[&format!("{item}: is in sight"), "is not drawn"]);
+        let poses = file_of(line.split_once("poses file: ").unwrap().1);
+        let mut why = framewalk(&format!("why --rules {rules} --poses"));
+        assert_says(
+            &exits(0, why.arg(&poses).arg(&house.path).arg(item)).out,
+            &[&format!(": {item} is hidden")],
+        );
+    }
 }
 
 #[test]

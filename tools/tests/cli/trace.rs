@@ -61,9 +61,10 @@ fn warnings_and_an_unrooted_frame_are_told_on_standard_error() {
         r#"{"version": 1, "author": "x", "materials": [], "meshes": [],
             "blocks": [{"id": "0101", "cells": [{"id": "0100", "portals": []}]}]}"#,
     );
-    let printed = exits(0, framewalk("trace").arg(&world));
+    let poses = file_of(r#"[{"name": "void", "cell": "0101", "eye": [9, 9, 9], "forward": [0, 1, 0]}]"#);
+    let printed = exits(0, framewalk("trace --poses").arg(&poses).arg(&world));
     assert_says(&printed.err, &["warning: ", "\"author\"", "in no cell"]);
-    assert!(printed.out.starts_with("POSE overview\n") && !printed.out.contains("warning"));
+    assert!(printed.out.starts_with("POSE void\n") && !printed.out.contains("warning"));
 }
 
 #[test]

@@ -7,10 +7,13 @@ use crate::{assert_says, exits, framewalk};
 fn the_root_of_a_pose_is_drawn_there_and_hidden_elsewhere() {
     let trace = exits(0, &mut framewalk("trace arwic")).out;
     let cellar = trace.split("POSE cellar\nDI ").nth(1).unwrap().lines().next().unwrap();
-    let told = exits(0, &mut framewalk(&format!("why arwic {}", cellar.to_lowercase()))).out;
-    let verdict = |pose: &str| told.lines().find(|line| line.starts_with(pose)).unwrap();
-    assert_says(verdict("cellar: "), &[cellar, "is drawn"]);
-    assert_says(verdict("overlook: "), &[cellar, "is hidden: "]);
+    for rules in ["modern", "retail"] {
+        let told =
+            exits(0, &mut framewalk(&format!("why arwic {} --rules {rules}", cellar.to_lowercase()))).out;
+        let verdict = |pose: &str| told.lines().find(|line| line.starts_with(pose)).unwrap();
+        assert_says(verdict("cellar: "), &[cellar, "is drawn"]);
+        assert_says(verdict("gallery: "), &[cellar, "is hidden: "]);
+    }
 }
 
 #[test]
