@@ -14,7 +14,7 @@ use crate::frame::reset;
 use crate::tables::{Block, PartFlags};
 use crate::visibility::retail::view::{Clipper, ProjectedPortal, ScreenPoint};
 use crate::visibility::{
-    LookIn, Outdoors, PlacedBlock, Room, Root, Scene, Seen, SeenBlock, SeenBuilding, SeenCell, SeenPart,
+    LookIn, Outdoors, PlacedBlock, Room, Root, Scene, Seen, SeenBlock, SeenBuilding, SeenPart,
     Visibility,
 };
 use crate::{Command, Draw, DrawState, Op, Pose, Recording, Span, Stage, TraceEvent};
@@ -62,7 +62,7 @@ pub(super) fn write(scene: &Scene<'_>, visibility: &Visibility, scratch: &mut Sc
         walk.shell(room, Stage::Interior);
     }
     for seen in visibility.results() {
-        walk.contents(seen, &seen.rooms, Stage::Interior);
+        walk.parts(seen, seen.room_parts, Stage::Interior);
     }
     walk.drain();
 }
@@ -147,11 +147,11 @@ impl Walk<'_> {
 
     // PView::DrawCells
     fn look_in(&mut self, seen: &Seen, block: &Block, look_in: &LookIn) {
-        let cells = &seen.look_in_cells[look_in.cells.range()];
+        let cells = &seen.cells[look_in.cells.range()];
         let near_to_far = || cells.iter().rev().map(|cell| block.cell_id(cell.room.cell)).collect();
         self.trace(|| TraceEvent::Flood { outside_views: 0, cells: near_to_far() });
         cells.iter().for_each(|cell| self.shell(cell.room, Stage::LookIn));
-        self.contents(seen, cells, Stage::LookIn);
+        cells.iter().for_each(|cell| self.parts(seen, cell.parts, Stage::LookIn));
     }
 
     /// Clears depth, if any exit counts, and seals each exit of the eye's rooms within each of its cell's views.
@@ -199,14 +199,6 @@ impl Walk<'_> {
     }
 
     // RenderDeviceD3D::DrawObjCellForDummies
-    #[inline]
-    fn contents(&mut self, seen: &Seen, cells: &[SeenCell], stage: Stage) {
-        // The parts of one cell after another are neighbours.
-        if let Some((first, last)) = cells.first().zip(cells.last()) {
-            self.parts(seen, Span { start: first.parts.start, end: last.parts.end }, stage);
-        }
-    }
-
     #[inline]
     fn parts(&mut self, seen: &Seen, rows: Span, stage: Stage) {
         seen.parts[rows.range()].iter().for_each(|&part| self.part(part, &seen.poses, stage));

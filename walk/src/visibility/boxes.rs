@@ -45,7 +45,7 @@ impl<'a> BoxTest<'a> {
                         let was_walked = block.serial <= self.frame.latest_block;
                         was_walked
                             && self.frame.visible_cells.contains(row)
-                            && is_in(self.visibility.cell_views[row])
+                            && is_in(self.visibility.view_of(self.frame, block, cell))
                     }
                 };
         });

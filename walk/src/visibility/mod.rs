@@ -36,7 +36,7 @@ pub use self::seen::{FloodCounts, ViewOutline};
 pub(crate) use self::seen::{LookIn, Room, Seen, SeenBlock, SeenBuilding, SeenCell, SeenLandcell, SeenPart};
 use crate::block::{Cells, Portals};
 use crate::tables::Block;
-use crate::{BlockId, Landcell, Location, Recording, Rules, Span, Tables};
+use crate::{BlockId, CellIndex, Landcell, Location, Recording, Rules, Span, Tables};
 
 /// What every step of a frame reads.
 #[derive(Clone, Copy)]
@@ -98,7 +98,7 @@ pub(crate) struct Start {
     pub outdoors: Outdoors,
     /// The bounding rectangle of each view of the outdoors.
     pub outdoor_views: Vec<Rect>,
-    /// The map coordinates of the block that the landscape is centred on.
+    /// The map coordinates of the block that the landscape is centred on, if the outdoors is reached.
     pub center: IVec2,
     /// The rooms that the root's flood reached. Under retail rules they run far to near.
     pub rooms: Vec<Room>,
@@ -110,6 +110,15 @@ pub(crate) struct Start {
     pub weather: Span,
 }
 
+impl Start {
+    /// Notes that views lead to the landscape, which is centred on the focus or else on the eye.
+    fn reach_outdoors(&mut self, scene: &Scene<'_>, outdoors: Outdoors) {
+        let eye = Location::in_block(scene.screen.block, scene.screen.eye);
+        let focus = scene.tables.focus.unwrap_or(eye);
+        (self.outdoors, self.center) = (outdoors, Landcell::under(focus.block(), focus.point()).block_xy());
+    }
+}
+
 /// What one camera sees, and the scratch that finds it.
 #[derive(Default)]
 pub struct Visibility {
@@ -117,7 +126,7 @@ pub struct Visibility {
     pub(crate) retail: retail::RootViews,
     pub(crate) modern: modern::RootViews,
     pub(crate) merged: modern::Merged,
-    /// By row of [`Recording::visible_cells`], where that is set: the rectangle that holds all the cell's views.
+    /// By row of [`Recording::visible_cells`], where that is set: the rectangle that holds the views that the jobs list for it.
     cell_views: Vec<Rect>,
     plan: Plan,
     /// Those beyond the plan's are kept for their memory.
@@ -128,7 +137,7 @@ pub struct Visibility {
 impl Visibility {
     pub(crate) fn clear(&mut self) {
         self.plan.clear();
-        self.merged.clear();
+        self.merged.reasons.clear();
         let start = &mut self.start;
         (start.outdoors, start.sky, start.weather) = Default::default();
         start.outdoor_views.clear();
@@ -139,8 +148,6 @@ impl Visibility {
     /// Finds the eye's cell, the rooms that it sees, its views of the outdoors and the blocks in them.
     pub(crate) fn find_root(&mut self, scene: &Scene<'_>, eye: Location) {
         zone!("root");
-        let focus = scene.tables.focus.unwrap_or(eye);
-        self.start.center = Landcell::under(focus.block(), focus.point()).block_xy();
         self.start.root = Root::of(scene.tables, eye);
         match scene.tables.settings.rules {
             Rules::Modern => self.modern.find(scene, &mut self.start),
@@ -197,13 +204,18 @@ impl Visibility {
         if self.cell_views.len() < blocks.cell_row_count() {
             self.cell_views.resize(blocks.cell_row_count(), Rect::EMPTY);
         }
+        for room in &start.rooms {
+            let row = (blocks[room.block].first_cell + room.cell.0) as usize;
+            out.visible_cells.insert(row);
+            self.cell_views[row] = Rect::EMPTY;
+        }
         let results = self.jobs[..self.plan.work.len()].iter().map(|job| &job.seen);
         for seen in results.clone() {
             out.view_limit_reached |= seen.counts.limit_reached;
             for block in &seen.blocks {
                 out.visible_landcells[block.slot.index()] = block.landcells_in_view;
             }
-            for cell in seen.rooms.iter().chain(&seen.look_in_cells) {
+            for cell in &seen.cells {
                 let (row, was_seen) = (cell.row as usize, out.visible_cells.put(cell.row as usize));
                 self.cell_views[row] =
                     if was_seen { cell.view.union(self.cell_views[row]) } else { cell.view };
@@ -218,6 +230,18 @@ impl Visibility {
                 self.merged.parts.iter().map(|merged| &merged.part).for_each(mark);
             }
             Rules::Retail => results.flat_map(|seen| &seen.parts).for_each(mark),
+        }
+    }
+
+    /// The rectangle that holds all the views of a cell that is seen.
+    fn view_of(&self, frame: &Recording, block: &Block, cell: CellIndex) -> Rect {
+        let gathered = self.cell_views[(block.first_cell + cell.0) as usize];
+        match (frame.rules, self.start.root) {
+            (Rules::Retail, Root::Nowhere) => Rect::viewport(&frame.viewpoint),
+            (Rules::Retail, Root::Indoors(root)) if root.block == block.slot => {
+                self.retail.flood.views(None, cell).map(Rect::around).fold(gathered, Rect::union)
+            }
+            _ => gathered,
         }
     }
 

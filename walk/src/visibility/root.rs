@@ -83,6 +83,7 @@ impl Root {
     }
 
     /// Where a portal leads, if the eye is just behind it. The eye is in the space of the portal's owner.
+    #[inline(always)]
     fn behind(block: &Block, portal: PortalIndex, local_eye: Vec3) -> Option<Self> {
         match block.built.portals.link[portal.index()].to {
             _ if !is_just_behind(&block.built.portals, portal, local_eye) => None,
@@ -93,6 +94,7 @@ impl Root {
     }
 }
 
+#[inline]
 fn is_just_behind(portals: &Portals, portal: PortalIndex, local_eye: Vec3) -> bool {
     (-ROOT_SLACK..-EPSILON).contains(&portals.facing_plane(portal).distance(local_eye))
         && portals.is_at_opening(portal, local_eye)

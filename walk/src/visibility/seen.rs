@@ -112,7 +112,7 @@ pub(crate) struct LookIn {
     pub number: u16,
     /// The portal's outline within the view, as rows of [`Seen::outline_points`]. A boundary portal has none.
     pub outline: Option<Span>,
-    /// Its rows of [`Seen::look_in_cells`], far to near.
+    /// Its rows of [`Seen::cells`], far to near.
     pub cells: Span,
 }
 
@@ -155,10 +155,10 @@ pub(crate) struct Seen {
     pub buildings: Vec<SeenBuilding>,
     pub look_ins: Vec<LookIn>,
     pub outline_points: Vec<PanelVertex>,
-    /// The cells that are seen from outdoors.
-    pub look_in_cells: Vec<SeenCell>,
-    /// The cells that the root's flood reached.
-    pub rooms: Vec<SeenCell>,
+    /// Under retail rules those of the look-ins alone, since the root's flood has the others' views.
+    pub cells: Vec<SeenCell>,
+    /// Under retail rules, the rows of `parts` that the root's rooms list, room after room.
+    pub room_parts: Span,
     pub zone_portals: Vec<SeenZonePortal>,
     pub parts: Vec<SeenPart>,
     pub poses: Vec<Pose>,
@@ -177,8 +177,8 @@ impl Seen {
         self.buildings.clear();
         self.look_ins.clear();
         self.outline_points.clear();
-        self.look_in_cells.clear();
-        self.rooms.clear();
+        self.cells.clear();
+        self.room_parts = Span::default();
         self.zone_portals.clear();
         self.parts.clear();
         self.poses.clear();

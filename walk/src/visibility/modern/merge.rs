@@ -37,7 +37,7 @@ pub(crate) struct Merged {
 }
 
 impl Merged {
-    pub fn clear(&mut self) {
+    fn clear(&mut self) {
         self.parts.clear();
         self.poses.clear();
         self.zone_portals.clear();
@@ -55,12 +55,13 @@ impl Merged {
         results: impl Iterator<Item = &'a Seen> + Clone,
         view_of: impl Fn(usize) -> Option<Rect>,
     ) {
+        self.clear();
         let (tables, blocks) = (scene.tables, &scene.tables.blocks);
         for seen in results.clone() {
             for land in &seen.landcells {
                 self.add_sightings(scene, seen, land.parts, Zone::OUTDOORS, false);
             }
-            for cell in seen.rooms.iter().chain(&seen.look_in_cells) {
+            for cell in &seen.cells {
                 self.add_sightings(
                     scene,
                     seen,

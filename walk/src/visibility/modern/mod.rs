@@ -50,7 +50,7 @@ impl Culler {
                     &mut self.cones,
                     seen,
                 );
-                seen.rooms.push(cell);
+                seen.cells.push(cell);
             }
         }
     }

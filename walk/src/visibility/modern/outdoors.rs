@@ -42,7 +42,7 @@ impl Culler {
         self.flood.spread(scene, &root.frustum, &placed, seen, |_| {});
         for reached in self.flood.reached() {
             let cell = self.parts.cull_room(scene, &root.frustum, &placed, reached, &mut self.cones, seen);
-            seen.look_in_cells.push(cell);
+            seen.cells.push(cell);
         }
     }
 

@@ -147,7 +147,7 @@ impl RootViews {
     /// Lists the sky, and the blocks of the landscape that may have something in view.
     fn find_outdoors(&mut self, scene: &Scene<'_>, start: &mut Start) {
         framewalk_jobs::zone!("blocks in view");
-        start.outdoors = Outdoors::Seen;
+        start.reach_outdoors(scene, Outdoors::Seen);
         start.list_sky(scene, true, |_| true);
         self.outdoor_cones.clear();
         for &view in &start.outdoor_views {

@@ -18,13 +18,14 @@ impl Culler {
         stab: &Stab,
         seen: &mut Seen,
     ) -> Span {
-        let first = seen.look_in_cells.len();
+        let first = seen.cells.len();
         for &cell in self.flood.list.iter().rev() {
             let views = self.flood.views(Some(stab), cell);
-            let cell = cull_cell(scene, placed, cell, views, &mut self.room_cones, &mut self.parts, seen);
-            seen.look_in_cells.push(cell);
+            let (view, first_part) = (views.clone().map(Rect::around).fold(Rect::EMPTY, Rect::union), seen.parts.len());
+            cull_cell(scene, placed, cell, views, &mut self.room_cones, &mut self.parts, seen);
+            seen.cells.push(SeenCell::new(placed.block, cell, view, seen.parts_since(first_part)));
         }
-        Span::new(first, seen.look_in_cells.len())
+        Span::new(first, seen.cells.len())
     }
 }
 
@@ -37,17 +38,19 @@ pub(super) fn cull_rooms(
     parts: &mut PartCuller,
     seen: &mut Seen,
 ) {
-    let full = scene.screen.full_view();
-    for in_one_block in rooms.chunk_by(|a, b| a.block == b.block) {
-        let placed = PlacedBlock::new(scene.screen, &scene.tables.blocks[in_one_block[0].block]);
-        for &Room { cell, .. } in in_one_block {
-            let cell = match flood {
-                Some(flood) => cull_cell(scene, &placed, cell, flood.views(None, cell), cones, parts, seen),
-                None => cull_cell(scene, &placed, cell, [&full[..]].into_iter(), cones, parts, seen),
-            };
-            seen.rooms.push(cell);
+    let (full, first_part) = (scene.screen.full_view(), seen.parts.len());
+    for &Room { block, cell } in rooms {
+        let block = &scene.tables.blocks[block];
+        if block.interior_list(cell).is_empty() {
+            continue;
+        }
+        let placed = PlacedBlock::new(scene.screen, block);
+        match flood {
+            Some(flood) => cull_cell(scene, &placed, cell, flood.views(None, cell), cones, parts, seen),
+            None => cull_cell(scene, &placed, cell, [&full[..]].into_iter(), cones, parts, seen),
         }
     }
+    seen.room_parts = seen.parts_since(first_part);
 }
 
 // RenderDeviceD3D::DrawObjCellForDummies
@@ -56,18 +59,16 @@ fn cull_cell<'a>(
     scene: &Scene<'_>,
     placed: &PlacedBlock<'_>,
     cell: CellIndex,
-    views: impl Iterator<Item = &'a [Vec2]> + Clone,
+    views: impl Iterator<Item = &'a [Vec2]>,
     cones: &mut Cones,
     parts: &mut PartCuller,
     seen: &mut Seen,
-) -> SeenCell {
-    let (list, first) = (placed.block.interior_list(cell), seen.parts.len());
+) {
+    let list = placed.block.interior_list(cell);
     if !list.is_empty() {
-        cones.set(scene.screen, views.clone());
+        cones.set(scene.screen, views);
         if parts.test_bounds(scene, placed.offset, list, cones) {
             parts.cull(scene, placed, list, cones, CellKind::Interior(placed.block.cell_id(cell)), seen);
         }
     }
-    let view = views.map(Rect::around).fold(Rect::EMPTY, Rect::union);
-    SeenCell::new(placed.block, cell, view, seen.parts_since(first))
 }

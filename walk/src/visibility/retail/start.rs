@@ -69,10 +69,9 @@ impl RootViews {
             self.land.polygons().for_each(|view| start.seen.note_view(None, view));
         }
         if !keeps_landscape {
-            start.outdoors = Outdoors::Released;
-            return;
+            return start.reach_outdoors(scene, Outdoors::Released);
         }
-        start.outdoors = Outdoors::Seen;
+        start.reach_outdoors(scene, Outdoors::Seen);
         start.outdoor_views.extend(self.land.polygons().map(Rect::around));
         let is_in_window = self.window.find_blocks(scene, start.center, &self.land.cones);
         let is_focus_outdoors = match scene.tables.focus {
