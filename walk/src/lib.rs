@@ -12,6 +12,7 @@ pub mod invalid;
 pub mod light;
 mod location;
 pub mod names;
+pub mod occlusion;
 mod order;
 pub mod ray_check;
 pub mod rays;

@@ -11,6 +11,7 @@ use super::store::Shared;
 use super::{Billboard, Blend, Level, Material, MaterialDesc, MeshDesc, SubsetDesc};
 use crate::bvh::Bvh;
 use crate::invalid::check_point;
+use crate::occlusion::Clusters;
 use crate::{Aabb, Invalid, Sphere, require};
 
 const MAX_LEVELS: usize = 64;
@@ -75,6 +76,10 @@ pub(crate) struct Geometry {
     pub unused: Vec<Vec3>,
     /// The triangles that searches find, each by its first row of `indices`.
     pub bvh: Bvh,
+    /// Each of its clusters has a subset, after the mesh's own.
+    pub clusters: Clusters,
+    /// How many of the last `indices` are its clusters'.
+    pub cluster_indices: usize,
 }
 
 pub(super) fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
@@ -162,7 +167,7 @@ impl Mesh {
         geometry.unused =
             desc.positions.iter().zip(made).filter(|(_, made)| made.is_none()).map(|(&at, _)| at).collect();
         geometry.build_bvh(geometry.subsets.iter().map(|subset| geometry.fronts_of(subset)).collect());
-        Ok(Self::of_geometry(geometry))
+        Ok(Self::of_geometry(geometry).prepared_for_occlusion())
     }
 
     /// A mesh without triangles, which is culled and ordered like any other and which the host draws at its turn.
@@ -181,7 +186,8 @@ impl Mesh {
             host: Some(host),
             unused: corners.into(),
             ..Geometry::default()
-        }))
+        })
+        .prepared_for_occlusion())
     }
 
     pub(crate) fn of_geometry(geometry: Geometry) -> Self {
@@ -247,12 +253,12 @@ impl Mesh {
 
     /// Three a triangle, counter-clockwise from the front. Back faces are not drawn.
     pub fn indices(&self) -> &[u32] {
-        &self.geometry.indices
+        &self.geometry.indices[..self.geometry.indices.len() - self.geometry.cluster_indices]
     }
 
     /// Its subsets, which draw commands name by their place here.
     pub fn subsets(&self) -> &[Subset] {
-        &self.geometry.subsets
+        &self.geometry.subsets[..self.geometry.subsets.len() - self.clusters().clusters().len()]
     }
 
     /// The materials that its subsets name.
@@ -312,7 +318,7 @@ impl Mesh {
 
     /// The memory that its own vertices and indices take, in bytes.
     pub fn bytes(&self) -> usize {
-        size_of_val(self.vertices()) + size_of_val(self.indices())
+        size_of_val(self.vertices()) + size_of_val(self.drawable_indices())
     }
 }
 

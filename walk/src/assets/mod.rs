@@ -5,6 +5,7 @@ mod describe;
 mod ladder;
 mod material;
 mod mesh;
+mod mesh_clusters;
 mod mesh_desc;
 mod mesh_search;
 mod store;

@@ -11,6 +11,7 @@ use super::TerrainDesc;
 use super::whole_terrain::{CutLand, push_whole};
 use crate::assets::Geometry;
 use crate::invalid::check_point;
+use crate::occlusion::Clusters;
 use crate::{Aabb, BlockId, Invalid, LANDCELL_SIZE, Mesh, Sphere, Subset, Vertex, require};
 
 /// How far below its heights the ground is drawn, so that floors at ground level win (`zFightTerrainAdjust`).
@@ -173,7 +174,16 @@ impl Terrain {
         let whole = push_whole(&mut geometry, &desc, block, cut);
         let lowest = desc.heights.into_iter().fold(f32::INFINITY, f32::min);
         let highest = desc.heights.into_iter().fold(f32::NEG_INFINITY, f32::max);
-        Self { desc, mesh: Mesh::of_geometry(geometry), whole, is_cut: !cut.is_empty(), lowest, highest }
+        let mesh = Mesh::of_geometry(geometry);
+        let clusters = Clusters::of_ground(&mesh, whole.clone());
+        Self {
+            desc,
+            mesh: mesh.with_clusters(clusters, &[]),
+            whole,
+            is_cut: !cut.is_empty(),
+            lowest,
+            highest,
+        }
     }
 
     /// The two triangles of a landcell of `block`, at their true heights and facing up.

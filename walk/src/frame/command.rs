@@ -118,7 +118,7 @@ impl fmt::Debug for DrawState {
 pub struct Draw {
     /// The mesh, at the chosen degrade level.
     pub mesh: MeshId,
-    /// The index among its subsets.
+    /// The index among its [`drawable_subsets`](crate::Mesh::drawable_subsets).
     pub subset: u16,
     /// The pipeline state.
     pub state: DrawState,
