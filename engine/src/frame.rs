@@ -1,10 +1,12 @@
 //! The result of a walk, as a host reads it.
 
 use std::fmt;
+use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use framewalk_walk::{
-    BlockId, CellId, Command, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker, Zones,
+    BlockId, CellId, Command, Draw, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker,
+    Zones,
 };
 use glam::Mat4;
 
@@ -71,6 +73,13 @@ impl Frame {
     /// The corners that [`Op::Punch`] and [`Op::Seal`] name.
     pub fn panel_vertices(&self) -> &[PanelVertex] {
         &self.recording.panel_vertices
+    }
+
+    /// The pieces of its subset that one of the frame's draws needs, if the rest is hidden: ranges of
+    /// [`Mesh::clustered_indices`](crate::Mesh::clustered_indices), counted from the subset's first index. `None` if it
+    /// needs all of it. Drawing all of it is always right, and only slower.
+    pub fn index_ranges(&self, draw: Draw) -> Option<&[Range<u32>]> {
+        self.recording.index_ranges.of(draw)
     }
 
     /// The portals that [`Op::CutToZones`] cuts by.

@@ -85,6 +85,7 @@ mod frame;
 #[cfg(feature = "gltf")]
 pub mod gltf;
 mod movers;
+mod occluders;
 mod query;
 mod reload;
 #[cfg(feature = "gpu")]
@@ -114,6 +115,7 @@ pub use framewalk_walk::{
 };
 pub use glam;
 pub use movers::{EmitterDesc, Place};
+pub use occluders::OcclusionBuffer;
 pub use query::*;
 #[cfg(feature = "gpu")]
 pub use render::*;

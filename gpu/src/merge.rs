@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use framewalk_jobs::zone;
-use framewalk_walk::{Command, Draw, Op, PanelVertex, Stage, Zone};
+use framewalk_walk::{Command, Draw, IndexRanges, Op, PanelVertex, Stage, Zone};
 
 use crate::Submission;
 use crate::panels::{PanelCorner, PanelProjection};
@@ -18,6 +18,8 @@ pub struct MergeInput<'a> {
     pub commands: &'a [Command],
     /// The corners that its panels name.
     pub panel_vertices: &'a [PanelVertex],
+    /// The ranges that its draws name.
+    pub index_ranges: &'a IndexRanges,
     /// By mesh and subset.
     pub subsets: &'a [Box<[SubsetRow]>],
     /// Where panels go. Without it they are left out, and so is the depth clear.
@@ -85,7 +87,13 @@ impl Batches {
                     let start = self.args.len() as u32;
                     let occludes =
                         merging && input.depth_prepass && !zoned && Prepass::takes(stage, first.state);
-                    next += self.push_draws(first, next as u32 - 1, following, input.subsets, occludes);
+                    match input.index_ranges.of(first) {
+                        Some(ranges) => self.push_ranges(first, next as u32 - 1, ranges, input.subsets),
+                        None => {
+                            next +=
+                                self.push_draws(first, next as u32 - 1, following, input.subsets, occludes)
+                        }
+                    }
                     let end = self.args.len() as u32;
                     match self.runs[first_of_stage..].last_mut() {
                         // Each instance names its own zones, so a change from one pair to another ends no run.
@@ -94,9 +102,15 @@ impl Batches {
                         {
                             args.end = end;
                         }
-                        _ => {
+                        _ if merging => {
                             self.runs.push(Run::Draws { stage, state: first.state, zoned, args: start..end })
                         }
+                        _ => self.runs.extend((start..end).map(|row| Run::Draws {
+                            stage,
+                            state: first.state,
+                            zoned,
+                            args: row..row + 1,
+                        })),
                     }
                 }
                 Op::HostTurn(draw) => self.runs.push(Run::HostTurn(stage, draw)),
@@ -122,6 +136,22 @@ impl Batches {
         let (first, last) = (self.args[args.start as usize], self.args[args.end as usize - 1]);
         let rows = first.first_instance as usize..(last.first_instance + last.instance_count) as usize;
         (&mut self.instances[rows.clone()], &self.commands[rows])
+    }
+
+    /// Appends one instance for command `number`, and a draw of it for each of its ranges.
+    fn push_ranges(&mut self, draw: Draw, number: u32, ranges: &[Range<u32>], subsets: &[Box<[SubsetRow]>]) {
+        let SubsetRow { first_index, base_vertex, layers, .. } =
+            subsets[draw.mesh.index()][usize::from(draw.subset)];
+        let (first_instance, cut) = (self.instances.len() as u32, self.cuts.len().saturating_sub(1) as u32);
+        self.instances.push(Instance { place: draw.part.0, cut, lights: [0; 2], layers });
+        self.commands.push(number);
+        self.args.extend(ranges.iter().map(|range| DrawArgs {
+            index_count: range.end - range.start,
+            instance_count: 1,
+            first_index: first_index + range.start,
+            base_vertex,
+            first_instance,
+        }));
     }
 
     /// Appends the draw of command `number`, and those of its state that `following` starts with.
@@ -155,7 +185,7 @@ impl Batches {
         let mut taken = 0;
         for command in following {
             let Op::Draw(draw) = command.op() else { break };
-            if draw.state != first.state {
+            if draw.state != first.state || draw.ranges.is_some() {
                 break;
             }
             taken += 1;

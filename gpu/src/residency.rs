@@ -194,9 +194,9 @@ impl Residency {
         materials: &[MaterialId],
     ) -> Result<(), RenderError> {
         let vertices = self.vertices.insert(device, queue, mesh.vertices())?;
-        let indices = self.indices.insert(device, queue, mesh.drawable_indices());
+        let indices = self.indices.insert(device, queue, mesh.clustered_indices());
         let indices = indices.inspect_err(|_| self.vertices.remove(vertices.clone()))?;
-        let rows = mesh.drawable_subsets().iter().map(|subset| SubsetRow {
+        let rows = mesh.subsets().iter().map(|subset| SubsetRow {
             first_index: indices.start + subset.indices.start,
             index_count: subset.indices.len() as u32,
             base_vertex: vertices.start,

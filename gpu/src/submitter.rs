@@ -210,6 +210,7 @@ fn merge_input<'a>(desc: &RendererDesc, residency: &'a Residency, frame: &'a Rec
     MergeInput {
         commands: &frame.commands,
         panel_vertices: &frame.panel_vertices,
+        index_ranges: &frame.index_ranges,
         subsets: &residency.subsets,
         panels: Some(PanelProjection::new(&frame.viewpoint, desc.reversed_depth)),
         zones: true,

@@ -36,6 +36,7 @@ fn merged_with(ops: &[Op], change: impl FnOnce(&mut MergeInput)) -> Batches {
     let mut input = MergeInput {
         commands: &commands,
         panel_vertices: &[Vec2::ZERO, Vec2::X, Vec2::Y].map(|pixel| PanelVertex { pixel, nearness: 1.0 }),
+        index_ranges: framewalk_walk::IndexRanges::EMPTY,
         subsets: &subsets(),
         panels: Some(PanelProjection::new(&viewpoint, false)),
         zones: true,

@@ -108,6 +108,18 @@ impl Sphere {
         Self { center, radius: points.map(|point| point.distance(center)).fold(0.0, f32::max) }
     }
 
+    /// The smallest that holds a box.
+    #[inline]
+    pub(crate) fn around_box(bounds: Aabb) -> Self {
+        Self { center: bounds.center(), radius: bounds.min.distance(bounds.max) / 2.0 }
+    }
+
+    /// The smallest box that holds it.
+    #[inline]
+    pub(crate) fn bounds(self) -> Aabb {
+        Aabb { min: self.center - self.radius, max: self.center + self.radius }
+    }
+
     /// The sphere of a scaled and placed part: centre and radius both take the largest scale factor.
     // Render::SetObjectScale
     #[inline]
@@ -146,6 +158,13 @@ impl Aabb {
             min: hull.min.min(point),
             max: hull.max.max(point),
         })
+    }
+
+    /// The same box, moved.
+    #[inline]
+    #[must_use]
+    pub fn moved(self, by: Vec3) -> Self {
+        Self { min: self.min + by, max: self.max + by }
     }
 
     /// Its middle.

@@ -31,8 +31,8 @@ pub use block::{
     PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
 };
 pub use frame::{
-    Camera, Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Projection, Recording,
-    Stage, TraceEvent, Viewpoint, Zone, ZonePortal, Zones,
+    Camera, Command, Draw, DrawState, Factors, IndexRanges, Op, PUNCH_DEPTH, PanelVertex, Pose, Projection,
+    Recording, Stage, TraceEvent, Viewpoint, Zone, ZonePortal, Zones,
 };
 pub use geometry::{Aabb, Plane, Side, Span, Sphere, Transform};
 pub use handles::{ObjectId, PortalId, Subject};

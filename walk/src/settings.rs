@@ -28,6 +28,9 @@ pub struct Settings {
     /// Under modern rules, a part is too small to see once its bounding sphere is fewer pixels across than this.
     /// Default 0.5. At 0, nothing is.
     pub min_pixels: f32,
+    /// Under modern rules, whether walls, buildings and hills hide what is behind them. The picture is the same either
+    /// way. Default true.
+    pub occlusion: bool,
     /// Metres taken off a part's distance before its degrade level is picked. Default 50.
     pub degrade_distance: f32,
     /// From -1, which switches levels at their `min`, through 0 (`ideal`, the default) to 1 (`max`).
@@ -56,6 +59,7 @@ impl Settings {
             detail_radius: 1,
             object_radius: None,
             min_pixels: 0.5,
+            occlusion: true,
             degrade_distance: 50.0,
             degrade_multiplier: 0.0,
             degrades: true,

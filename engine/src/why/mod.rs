@@ -1,5 +1,6 @@
 //! Why a frame draws a cell or an object, or does not.
 
+mod occluder;
 mod search;
 
 use std::fmt::Write;
@@ -7,7 +8,7 @@ use std::fmt::Write;
 use framewalk_walk::require;
 
 use self::search::Decisions;
-use crate::{BlockId, Camera, CellId, Frame, Invalid, Names, PortalId, Subject, World};
+use crate::{BlockId, Camera, CellId, Frame, Invalid, Names, PortalId, Subject, Surface, World};
 
 /// What [`World::why`] finds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,6 +61,9 @@ pub enum Hindrance {
     BeyondDetail(BlockId),
     /// At its distance, the degrade level of each of its parts has no mesh.
     Degraded,
+    /// It, or the portal that leads to it, is behind walls, buildings or hills. This is the surface that a ray toward
+    /// it meets first, or `None` if that is an occluder of the host's.
+    Occluded(Option<Surface>),
     /// It, or the building that it is in, covers fewer than [`Settings::min_pixels`](crate::Settings::min_pixels).
     TooSmall,
     /// It sticks out of a room whose building has a degrade level without a mesh at this distance.
@@ -103,7 +107,12 @@ impl World {
                 ),
                 false => decisions.best_way(subject, is_drawn),
             };
-        let hidden_by = (!is_drawn).then(|| hindrance.unwrap_or(Hindrance::OutOfView));
+        let hidden_by = (!is_drawn).then(|| match hindrance.unwrap_or(Hindrance::OutOfView) {
+            Hindrance::Occluded(_) => {
+                Hindrance::Occluded(occluder::first_in_the_way(self, &frame, subject, &chain))
+            }
+            other => other,
+        });
         Ok(Explanation { subject, root: frame.root(), chain, hidden_by })
     }
 }
@@ -152,6 +161,17 @@ impl Hindrance {
             Self::BeyondLandscape(block) => format!("block {block} is beyond the landscape radius"),
             Self::BeyondDetail(block) => format!("block {block} is beyond the detail radius"),
             Self::Degraded => "at this distance its degrade level has no mesh".into(),
+            Self::Occluded(surface) => {
+                let occluder = match surface {
+                    Some(Surface::Terrain) => "the terrain".into(),
+                    Some(Surface::Cell(cell)) => format!("the walls of {}", names.cell(cell)),
+                    Some(Surface::Building { block, index }) => names.building(block, index),
+                    Some(Surface::Object { object, .. }) => names.object(object),
+                    Some(Surface::Portal(portal)) => names.portal(portal),
+                    None => "an occluder".into(),
+                };
+                format!("it is behind {occluder}")
+            }
             Self::TooSmall => "at this distance it is too small to see".into(),
             Self::BuildingGone => "at this distance the building that it is in is not drawn".into(),
             Self::BehindWall => "its particles are behind a wall".into(),

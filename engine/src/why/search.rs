@@ -40,6 +40,7 @@ impl Way {
 /// The decisions of one walk.
 pub(super) struct Decisions<'a> {
     world: &'a World,
+    frame: &'a Frame,
     visibility: &'a Visibility,
     /// Each tested portal's best outcome.
     portals: HashMap<(BlockId, PortalIndex), PortalOutcome>,
@@ -57,7 +58,7 @@ impl<'a> Decisions<'a> {
                 }
             }
         }
-        Self { world, visibility, portals }
+        Self { world, frame, visibility, portals }
     }
 
     /// The cells that a subject can be seen in.
@@ -108,9 +109,13 @@ impl<'a> Decisions<'a> {
     pub fn fault(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
         let space = cell.is_interior().then_some(cell);
         let Subject::Object(object) = subject else {
-            return self
-                .too_far(cell.block())
-                .filter(|far| space.is_none() && matches!(far, Hindrance::BeyondLandscape(_)));
+            if space.is_some() {
+                // A room that a view reaches is left out only if it is occluded.
+                return (!self.world.is_cell_visible(self.frame, cell)
+                    && self.frame.occlusion_buffer().is_some())
+                .then_some(Hindrance::Occluded(None));
+            }
+            return self.too_far(cell.block()).filter(|far| matches!(far, Hindrance::BeyondLandscape(_)));
         };
         let tables = &self.world.tables;
         let object: &Object = &tables.objects[ObjectIndex(self.world.object_bit(object)? as u32)];
@@ -121,8 +126,7 @@ impl<'a> Decisions<'a> {
             _ => None,
         });
         let mut hindrances: Vec<_> = outcomes.map(hindrance_of_part).collect();
-        // A particle is seen first, and left out afterwards.
-        hindrances.sort_by_key(|&hindrance| (hindrance != Some(Hindrance::BehindWall), hindrance.is_some()));
+        hindrances.sort_by_key(|&hindrance| (hindrance.is_some(), hindrance == Some(Hindrance::OutOfView)));
         hindrances.first().copied().unwrap_or_else(|| {
             let blocks = object.home.iter().map(|home| home.block()).chain([cell.block()]);
             let is_invisible =
@@ -173,6 +177,7 @@ impl<'a> Decisions<'a> {
             Some(PortalOutcome::FacesAway) => Some(Hindrance::FacesAway(id)),
             Some(PortalOutcome::OutOfView) => Some(Hindrance::PortalOutOfView(id)),
             Some(PortalOutcome::BuildingDegraded) => Some(Hindrance::BuildingDegraded(id)),
+            Some(PortalOutcome::Occluded) => Some(Hindrance::Occluded(None)),
             Some(PortalOutcome::BuildingTooSmall) => Some(Hindrance::TooSmall),
             Some(&PortalOutcome::NotListed(door)) => {
                 let door = building_portals(block).find(|&(_, row)| Some(row) == door).map(|(id, _)| id);
@@ -216,6 +221,7 @@ fn hindrance_of_part(outcome: PartOutcome) -> Option<Hindrance> {
         PartOutcome::Seen => None,
         PartOutcome::OutOfView => Some(Hindrance::OutOfView),
         PartOutcome::Degraded => Some(Hindrance::Degraded),
+        PartOutcome::Occluded => Some(Hindrance::Occluded(None)),
         PartOutcome::TooSmall => Some(Hindrance::TooSmall),
         PartOutcome::BuildingGone => Some(Hindrance::BuildingGone),
         PartOutcome::BehindWall => Some(Hindrance::BehindWall),

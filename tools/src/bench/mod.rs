@@ -104,9 +104,12 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
 
 /// The triangles of the subsets that a frame draws. Panels and the host's own draws are not counted.
 fn triangles_drawn(world: &World, frame: &Frame) -> usize {
-    let subsets = frame.commands().iter().filter_map(|command| match command.op() {
-        Op::Draw(draw) => world.mesh(draw.mesh)?.drawable_subsets().get(usize::from(draw.subset)),
+    let indices = frame.commands().iter().filter_map(|command| match command.op() {
+        Op::Draw(draw) => match frame.index_ranges(draw) {
+            Some(ranges) => Some(ranges.iter().map(ExactSizeIterator::len).sum()),
+            None => Some(world.mesh(draw.mesh)?.subsets().get(usize::from(draw.subset))?.indices.len()),
+        },
         _ => None,
     });
-    subsets.map(|subset| subset.indices.len() / 3).sum()
+    indices.sum::<usize>() / 3
 }

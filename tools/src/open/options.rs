@@ -13,6 +13,9 @@ pub struct WalkOptions {
     /// what the world asks for, under retail's]
     #[arg(long, global = true, value_name = "N")]
     detail_radius: Option<u8>,
+    /// Whether walls, buildings and hills hide what is behind them, under modern rules
+    #[arg(long, global = true, value_name = "SWITCH", default_value = "on")]
+    occlusion: Switch,
     /// Threads that may share a frame's culling [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
@@ -30,6 +33,12 @@ enum RulesName {
     Retail,
     /// A right picture and a true depth buffer on any level
     Modern,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Switch {
+    On,
+    Off,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -58,6 +67,7 @@ impl WalkOptions {
             Some(RulesName::Modern) | None => Rules::Modern,
         });
         settings.threads = self.threads.map_or(0, usize::from);
+        settings.occlusion = self.occlusion == Switch::On;
         settings.scalar = self.scalar;
         settings.fork = match self.fork {
             Fork::Auto => ForkPolicy::Auto,

@@ -76,10 +76,9 @@ pub(crate) struct Geometry {
     pub unused: Vec<Vec3>,
     /// The triangles that searches find, each by its first row of `indices`.
     pub bvh: Bvh,
-    /// Each of its clusters has a subset, after the mesh's own.
     pub clusters: Clusters,
-    /// How many of the last `indices` are its clusters'.
-    pub cluster_indices: usize,
+    /// What its clusters name. It is empty if there are none.
+    pub clustered_indices: Vec<u32>,
 }
 
 pub(super) fn flat_normal([a, b, c]: [Vec3; 3]) -> Vec3 {
@@ -253,12 +252,12 @@ impl Mesh {
 
     /// Three a triangle, counter-clockwise from the front. Back faces are not drawn.
     pub fn indices(&self) -> &[u32] {
-        &self.geometry.indices[..self.geometry.indices.len() - self.geometry.cluster_indices]
+        &self.geometry.indices
     }
 
     /// Its subsets, which draw commands name by their place here.
     pub fn subsets(&self) -> &[Subset] {
-        &self.geometry.subsets[..self.geometry.subsets.len() - self.clusters().clusters().len()]
+        &self.geometry.subsets
     }
 
     /// The materials that its subsets name.
@@ -318,7 +317,7 @@ impl Mesh {
 
     /// The memory that its own vertices and indices take, in bytes.
     pub fn bytes(&self) -> usize {
-        size_of_val(self.vertices()) + size_of_val(self.drawable_indices())
+        size_of_val(self.vertices()) + size_of_val(self.indices())
     }
 }
 

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::land_cut::Land;
-use super::zones::assign_zones;
+use super::zones::{assign_zones, portals_between_zones};
 use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
 use crate::bvh::Tree;
 use crate::invalid::checked_transform;
-use crate::{Aabb, BlockId, CellIndex, Invalid, Landcell, Mesh, PointLight, Span, require};
+use crate::{Aabb, BlockId, CellIndex, Invalid, Landcell, Mesh, PointLight, PortalIndex, Span, require};
 
 /// The most parts, shells included, that one block has.
 const MAX_PARTS: usize = 1 << 22;
@@ -27,6 +27,8 @@ pub struct BuiltBlock {
     /// In the order described.
     #[doc(hidden)]
     pub buildings: Vec<Building>,
+    /// The portals from one zone to another that can be seen from outdoors.
+    pub(crate) zone_portals: Vec<PortalIndex>,
     /// The box of all its buildings.
     pub(crate) buildings_bounds: Aabb,
     /// The buildings' indices, by landcell and then in order.
@@ -99,6 +101,7 @@ impl BlockDesc {
         Ok(BuiltBlock {
             id,
             building_tree,
+            zone_portals: portals_between_zones(&cells, &portals, &buildings),
             buildings_bounds: buildings
                 .iter()
                 .map(|building| building.bounds)

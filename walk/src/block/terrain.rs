@@ -178,7 +178,7 @@ impl Terrain {
         let clusters = Clusters::of_ground(&mesh, whole.clone());
         Self {
             desc,
-            mesh: mesh.with_clusters(clusters, &[]),
+            mesh: mesh.with_clusters(clusters, Vec::new()),
             whole,
             is_cut: !cut.is_empty(),
             lowest,

@@ -12,7 +12,7 @@ use super::room_overlap::rooms_overlap;
 use super::whole_terrain::CutLand;
 use super::{Building, Cells, Portals, Target};
 use crate::bvh::Tree;
-use crate::{Aabb, BLOCK_SIZE, CellIndex, ROOT_SLACK};
+use crate::{Aabb, BLOCK_SIZE, CellIndex, PortalIndex, ROOT_SLACK};
 
 /// A room whose box reaches into those of more rooms than this is taken to overlap one. That bounds the work, and
 /// a needless zone is only slower to draw.
@@ -75,6 +75,28 @@ pub(super) fn assign_zones(
     let cut = land.map(|land| land.cut(cells, portals, &sections)).unwrap_or_default();
     (cells.building, cells.is_covered, cells.zone) = (building, is_covered, zone);
     cut
+}
+
+/// The portals that lead from one zone to another, of the buildings and of the rooms that those lead to.
+pub(super) fn portals_between_zones(
+    cells: &Cells,
+    portals: &Portals,
+    buildings: &[Building],
+) -> Vec<PortalIndex> {
+    let rooms = (0..cells.number.len()).filter(|&row| cells.building[row].is_some());
+    let owners = rooms
+        .map(|row| (cells.zone[row], cells.portals[row]))
+        .chain(buildings.iter().map(|building| (None, building.portals)));
+    let leads_elsewhere = |zone, portal: PortalIndex| match portals.link[portal.index()].to {
+        Target::Cell(cell) => cells.zone[cell.index()] != zone,
+        Target::Outside => zone.is_some(),
+        Target::Missing(_) => false,
+    };
+    owners
+        .flat_map(|(zone, rows)| {
+            rows.rows().map(PortalIndex).filter(move |&portal| leads_elsewhere(zone, portal))
+        })
+        .collect()
 }
 
 /// Zones being filled.

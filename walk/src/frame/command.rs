@@ -118,7 +118,7 @@ impl fmt::Debug for DrawState {
 pub struct Draw {
     /// The mesh, at the chosen degrade level.
     pub mesh: MeshId,
-    /// The index among its [`drawable_subsets`](crate::Mesh::drawable_subsets).
+    /// The index among its subsets.
     pub subset: u16,
     /// The pipeline state.
     pub state: DrawState,
@@ -126,13 +126,17 @@ pub struct Draw {
     pub part: PartId,
     /// The index of its [`Pose`] in this frame, if it moves or turns. If not, its transform never changes.
     pub pose: Option<u32>,
+    /// If the rest of a big subset is hidden, the number of the index ranges that the frame needs of it. They count in
+    /// [`Mesh::clustered_indices`](crate::Mesh::clustered_indices). Drawing the whole subset gives the same picture.
+    /// No draw has both this and a pose.
+    pub ranges: Option<u32>,
 }
 
 impl Draw {
     #[doc(hidden)]
     #[inline]
     pub fn new(mesh: MeshId, subset: u16, state: DrawState, part: PartId, pose: Option<u32>) -> Self {
-        Self { mesh, subset, state, part, pose }
+        Self { mesh, subset, state, part, pose, ranges: None }
     }
 }
 
@@ -166,7 +170,7 @@ pub struct Command {
     /// A [`DrawState`] or a [`Stage`].
     state: u8,
     subset: u16,
-    /// A mesh, a part and a pose; or where a panel's vertices start and end; or two zones.
+    /// A mesh, a part and a pose or ranges; or where a panel's vertices start and end; or two zones.
     ids: [u32; 3],
 }
 
@@ -177,6 +181,7 @@ const PUNCH: u8 = 3;
 const SEAL: u8 = 4;
 const CLEAR_DEPTH: u8 = 5;
 const CUT_TO_ZONES: u8 = 6;
+const DRAW_RANGES: u8 = 7;
 const NO_POSE: u32 = u32::MAX;
 
 impl Command {
@@ -193,6 +198,7 @@ impl Command {
         );
         match self.kind {
             DRAW => Op::Draw(draw),
+            DRAW_RANGES => Op::Draw(Draw { pose: None, ranges: Some(pose), ..draw }),
             HOST_TURN => Op::HostTurn(draw),
             STAGE => Op::Stage(Stage::ALL[usize::from(self.state)]),
             PUNCH => Op::Punch(first..second),
@@ -206,11 +212,11 @@ impl Command {
 impl From<Op> for Command {
     #[inline]
     fn from(op: Op) -> Self {
-        let of_draw = |kind, Draw { mesh, subset, state, part, pose }| Self {
+        let of_draw = |kind, Draw { mesh, subset, state, part, pose, ranges }| Self {
             kind,
             state: state.0,
             subset,
-            ids: [mesh.0, part.0, pose.unwrap_or(NO_POSE)],
+            ids: [mesh.0, part.0, pose.or(ranges).unwrap_or(NO_POSE)],
         };
         let of_panel = |kind, vertices: Range<u32>| Self {
             kind,
@@ -218,7 +224,7 @@ impl From<Op> for Command {
             ..Self::zeroed()
         };
         match op {
-            Op::Draw(draw) => of_draw(DRAW, draw),
+            Op::Draw(draw) => of_draw(if draw.ranges.is_some() { DRAW_RANGES } else { DRAW }, draw),
             Op::HostTurn(draw) => of_draw(HOST_TURN, draw),
             Op::Stage(stage) => Self { kind: STAGE, state: stage as u8, ..Self::zeroed() },
             Op::Punch(vertices) => of_panel(PUNCH, vertices),

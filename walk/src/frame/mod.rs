@@ -2,6 +2,7 @@
 
 mod camera;
 mod command;
+mod ranges;
 mod recording;
 mod trace;
 mod viewpoint;
@@ -9,6 +10,7 @@ mod zones;
 
 pub use camera::{Camera, Projection};
 pub use command::{Command, Draw, DrawState, Factors, Op, PUNCH_DEPTH, PanelVertex, Pose, Stage};
+pub use ranges::IndexRanges;
 pub use recording::Recording;
 pub(crate) use recording::reset;
 pub use trace::TraceEvent;

@@ -2,7 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Command, PanelVertex, Pose, TraceEvent, Viewpoint, Zones};
+use super::{Command, IndexRanges, PanelVertex, Pose, TraceEvent, Viewpoint, Zones};
 use crate::tables::Hold;
 use crate::{Atmosphere, BlockId, CellId, Location, PointLight, Rules, Tables};
 
@@ -25,6 +25,8 @@ pub struct Recording {
     pub poses: Vec<Pose>,
     /// The corners of the punches and seals, in order.
     pub panel_vertices: Vec<PanelVertex>,
+    /// The pieces of big subsets that its draws need.
+    pub index_ranges: IndexRanges,
     /// What [`Op::CutToZones`](crate::Op::CutToZones) cuts by.
     pub zones: Zones,
     /// By [`BlockSlot`](crate::BlockSlot): a bit for each landcell in view, all of them at reduced detail.
@@ -59,6 +61,7 @@ impl Recording {
         (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
         self.rules = tables.settings.rules;
         self.zones.clear();
+        self.index_ranges.clear();
         self.commands.clear();
         self.poses.clear();
         self.panel_vertices.clear();

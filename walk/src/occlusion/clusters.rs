@@ -36,6 +36,7 @@ pub struct Clusters {
     /// In the order that the nodes name them.
     pub(super) polygons: Vec<Polygon>,
     pub(super) has_occluders: bool,
+    opaque_size: f32,
     clusters: Vec<Cluster>,
 }
 
@@ -67,7 +68,7 @@ impl Clusters {
         Self::of_polygons(bounds, &merged).0.with_node_clusters()
     }
 
-    /// Cuts a mesh into at most `limit` clusters, and gives their indices, which are to follow the mesh's own.
+    /// Cuts a mesh into at most `limit` clusters, and gives their indices, which fill the same ranges of subsets.
     /// Blended triangles keep their order. The mesh stays whole unless `limit` is above its number of subsets.
     pub fn cut(mesh: &Mesh, limit: u16) -> (Self, Vec<u32>) {
         let subsets = merged_subsets(mesh);
@@ -93,7 +94,7 @@ impl Clusters {
                 let more = rest.iter().skip(least).take_while(|&&(_, place)| groups[place] == group).count();
                 let cluster;
                 (cluster, rest) = rest.split_at(rest.len().min(least + more));
-                let start = (mesh.indices().len() + indices.len()) as u32;
+                let start = indices.len() as u32;
                 for &(triangles, place) in cluster {
                     built.polygons[place].cluster = built.clusters.len() as u16;
                     for &triangle in triangles {
@@ -101,7 +102,7 @@ impl Clusters {
                         indices.extend(backs.get(triangle as usize).into_iter().flatten());
                     }
                 }
-                let end = (mesh.indices().len() + indices.len()) as u32;
+                let end = indices.len() as u32;
                 built.clusters.push(Cluster { subset: number as u16, indices: start..end });
             }
         }
@@ -140,6 +141,12 @@ impl Clusters {
             bounds,
             nodes,
             has_occluders: polygons.iter().any(|polygon| polygon.opaque),
+            opaque_size: polygons
+                .iter()
+                .filter(|polygon| polygon.opaque)
+                .map(|polygon| polygon.area())
+                .sum::<f32>()
+                .sqrt(),
             polygons: order.iter().map(|&number| *polygons[number as usize]).collect(),
             clusters: Vec::new(),
         };
@@ -149,6 +156,11 @@ impl Clusters {
     /// Its clusters, subset by subset. There are none if the mesh is whole.
     pub fn clusters(&self) -> &[Cluster] {
         &self.clusters
+    }
+
+    /// The side of a square with the area of its opaque faces, in the mesh's units.
+    pub fn opaque_size(&self) -> f32 {
+        self.opaque_size
     }
 
     /// The outlines of the polygons that hide things, in the mesh's space.

@@ -57,6 +57,8 @@ struct Pending {
 struct MeshState {
     /// Where its clusters start among the bits of all.
     first_bit: u32,
+    /// How many it has.
+    clusters: u32,
     /// Its place among the placements, once its root has been reached.
     placement: u32,
 }
@@ -100,18 +102,14 @@ impl Culler {
     }
 
     /// Culls the meshes `0..count` against each other and against those of earlier calls, and draws those that
-    /// occlude. `keep` gets the mesh and the cluster of each cluster that may be seen, in ascending order.
-    pub fn cull<'a>(
-        &mut self,
-        count: usize,
-        mesh: impl Fn(usize) -> PlacedMesh<'a>,
-        mut keep: impl FnMut(usize, usize),
-    ) {
+    /// occlude. [`kept_clusters`](Self::kept_clusters) then has the result.
+    pub fn cull<'a>(&mut self, count: usize, mesh: impl Fn(usize) -> PlacedMesh<'a>) {
         self.meshes.clear();
         let mut bits = 0;
         for number in 0..count {
-            self.meshes.push(MeshState { first_bit: bits as u32, placement: 0 });
-            bits += mesh(number).cluster_count();
+            let clusters = mesh(number).cluster_count();
+            self.meshes.push(MeshState { first_bit: bits as u32, clusters: clusters as u32, placement: 0 });
+            bits += clusters;
         }
         self.kept.clear();
         self.kept.grow(bits);
@@ -119,13 +117,16 @@ impl Culler {
             Some(world) => dispatch!(self.level, simd => self.walk(simd, &world, &mesh)),
             None => self.kept.insert_range(..bits),
         }
-        let mut number = 0;
-        for bit in self.kept.ones() {
-            while self.meshes.get(number + 1).is_some_and(|next| next.first_bit as usize <= bit) {
-                number += 1;
-            }
-            keep(number, bit - self.meshes[number].first_bit as usize);
-        }
+    }
+
+    /// The clusters that may be seen of one mesh of the last [`cull`](Self::cull), in ascending order.
+    pub fn kept_clusters(&self, mesh: usize) -> impl Iterator<Item = u16> {
+        const BITS: usize = usize::BITS as usize;
+        let MeshState { first_bit, clusters, .. } = self.meshes[mesh];
+        let (first, end) = (first_bit as usize, (first_bit + clusters) as usize);
+        let bits = (first / BITS..end.div_ceil(BITS))
+            .flat_map(|word| set_bits(self.kept.as_slice()[word] as u64).map(move |bit| word * BITS + bit));
+        bits.filter(move |bit| (first..end).contains(bit)).map(move |bit| (bit - first) as u16)
     }
 
     #[inline(always)]

@@ -24,6 +24,7 @@ mod rasterizer;
 #[cfg(test)]
 mod tests;
 
+use crate::ids::set_bits;
 pub use buffer::{HEIGHT, WIDTH};
 pub use clusters::{Cluster, Clusters};
 pub use culler::{Culler, PlacedMesh};
@@ -41,14 +42,4 @@ fn hash(words: impl IntoIterator<Item = impl Into<u64>>) -> i32 {
     });
     // It is odd, so that no product of two hashes is zero.
     mixed as i32 | 1
-}
-
-/// The places of the set bits, lowest first.
-#[inline(always)]
-fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

@@ -48,6 +48,12 @@ impl Polygon {
         (2.0 * self.thickness / self.altitude.max(f32::MIN_POSITIVE)).min(2.0)
     }
 
+    pub fn area(&self) -> f32 {
+        let twice =
+            |last: usize| (self.corner(last - 1) - self.corner(0)).cross(self.corner(last) - self.corner(0));
+        (2..usize::from(self.corner_count)).map(twice).sum::<Vec3>().length() / 2.0
+    }
+
     pub fn bounds(&self) -> Aabb {
         let Aabb { min, max } = Aabb::around((0..LANES).map(|index| self.corner(index)));
         // Corners inside the outline may stand out of it on either side of the plane.

@@ -6,21 +6,55 @@
 use super::writer::Writer;
 use super::zones::{cut_of, write_portals};
 use crate::assets::Queue;
+use crate::occlusion::Cluster;
 use crate::tables::PartFlags;
 use crate::visibility::{MergedPart, Root, Scene, Visibility};
-use crate::{Command, Draw, DrawState, Factors, Op, Recording, Span, Stage, Zone};
+use crate::{Command, Draw, DrawState, Factors, IndexRanges, Op, Recording, Span, Stage, Zone};
 
 /// A masked surface is whole wherever it is not cut away, so its order does not matter.
 const MASKED: DrawState = DrawState::new(Factors::Replace, true);
 
-/// A command, with the zones that it is cut to.
-type Entry = (Command, Option<[Zone; 2]>);
+/// Commands that wait for their place in the order.
+#[derive(Default)]
+struct List {
+    commands: Vec<Command>,
+    /// What its last [`Op::CutToZones`] said.
+    cut: Option<[Zone; 2]>,
+}
+
+impl List {
+    #[inline]
+    fn push(&mut self, command: Command, cut: Option<[Zone; 2]>) {
+        self.cut_to(cut);
+        self.commands.push(command);
+    }
+
+    #[inline]
+    fn cut_to(&mut self, cut: Option<[Zone; 2]>) {
+        if self.cut != cut {
+            self.cut = cut;
+            self.commands.push(Op::CutToZones(cut).into());
+        }
+    }
+}
 
 /// Draws that write depth and share their light.
 #[derive(Default)]
 struct Solids {
-    opaque: Vec<Entry>,
-    masked: Vec<Entry>,
+    opaque: List,
+    masked: List,
+}
+
+impl Solids {
+    /// Draws the lists, and empties them.
+    fn write(&mut self, stage: Stage, writer: &mut Writer<'_>) {
+        for list in [&mut self.opaque, &mut self.masked].into_iter().filter(|list| !list.commands.is_empty())
+        {
+            list.cut_to(None);
+            writer.enter(stage);
+            writer.out.commands.append(&mut list.commands);
+        }
+    }
 }
 
 /// A part with blended surfaces.
@@ -29,7 +63,7 @@ struct Blended {
     distance: f32,
     stage: Stage,
     /// Its rows of [`Scratch::blended`].
-    entries: Span,
+    commands: Span,
 }
 
 #[derive(Default)]
@@ -40,47 +74,50 @@ pub(super) struct Scratch {
     intruders: Solids,
     /// What is lit by lamps.
     indoors: Solids,
-    blended: Vec<Entry>,
+    /// Each part's commands begin and end uncut, so that parts can be sorted.
+    blended: List,
     blended_parts: Vec<Blended>,
 }
 
 pub(super) fn write(scene: &Scene<'_>, visibility: &Visibility, scratch: &mut Scratch, out: &mut Recording) {
     let start = &visibility.start;
     write_portals(scene, visibility, &mut out.zones);
-    let mut walk = Walk { writer: Writer::new(&scene.tables.assets, out), cut: None };
-    walk.writer.sky(&start.seen, start.sky);
+    let writer = &mut Writer::new(&scene.tables.assets, out);
+    writer.sky(&start.seen, start.sky);
 
     let is_eye_indoors = matches!(start.root, Root::Indoors(_));
     let rooms = if start.root == Root::Outdoors { Stage::LookIn } else { Stage::Interior };
     // Weather has no depth test. For an eye indoors it goes before the rooms, which cover all of it but the exits.
     let has_weather_first = is_eye_indoors && !start.weather.is_empty();
-    for merged in &visibility.merged.parts {
-        scratch.sort_part(scene, visibility, merged, has_weather_first, rooms, &mut walk.writer);
-    }
+    visibility
+        .merged
+        .parts()
+        .for_each(|part| scratch.sort_part(scene, visibility, part, has_weather_first, rooms, writer));
     if has_weather_first {
-        walk.solids(&mut scratch.outdoors, Stage::Landscape);
-        walk.weather(visibility);
-        walk.solids(&mut scratch.indoors, rooms);
-        walk.solids(&mut scratch.intruders, Stage::Landscape);
+        scratch.outdoors.write(Stage::Landscape, writer);
+        writer.sky(&start.seen, start.weather);
+        scratch.indoors.write(rooms, writer);
+        scratch.intruders.write(Stage::Landscape, writer);
     } else if is_eye_indoors {
         // The eye's own space covers most of the picture, so it goes first, and what it hides is never shaded.
-        walk.solids(&mut scratch.indoors, rooms);
-        walk.solids(&mut scratch.outdoors, Stage::Landscape);
+        scratch.indoors.write(rooms, writer);
+        scratch.outdoors.write(Stage::Landscape, writer);
     } else {
-        walk.solids(&mut scratch.outdoors, Stage::Landscape);
-        walk.solids(&mut scratch.indoors, rooms);
+        scratch.outdoors.write(Stage::Landscape, writer);
+        scratch.indoors.write(rooms, writer);
     }
 
     let far_to_near = |a: &Blended, b: &Blended| {
-        b.distance.total_cmp(&a.distance).then(a.entries.start.cmp(&b.entries.start))
+        b.distance.total_cmp(&a.distance).then(a.commands.start.cmp(&b.commands.start))
     };
     scratch.blended_parts.sort_unstable_by(far_to_near);
-    for Blended { stage, entries, .. } in scratch.blended_parts.drain(..) {
-        scratch.blended[entries.range()].iter().for_each(|&entry| walk.write(stage, entry));
+    for Blended { stage, commands, .. } in scratch.blended_parts.drain(..) {
+        writer.enter(stage);
+        writer.out.commands.extend_from_slice(&scratch.blended.commands[commands.range()]);
     }
-    scratch.blended.clear();
+    scratch.blended.commands.clear();
     if !has_weather_first {
-        walk.weather(visibility);
+        writer.sky(&start.seen, start.weather);
     }
 }
 
@@ -105,7 +142,7 @@ impl Scratch {
                 .flat_map(|land| land.whole.clone());
             let draws =
                 subsets.map(|subset| Draw::new(part.mesh, subset, DrawState::OPAQUE, part.part, None));
-            self.outdoors.opaque.extend(draws.map(|draw| (Op::Draw(draw).into(), cut)));
+            draws.for_each(|draw| self.outdoors.opaque.push(Op::Draw(draw).into(), cut));
             return;
         }
         let (solids, blended_stage) = match scene.tables.parts.home[part.part.index()] {
@@ -113,52 +150,48 @@ impl Scratch {
             None if has_weather_first && merged.is_seen_indoors => (&mut self.intruders, Stage::Drain),
             None => (&mut self.outdoors, Stage::Drain),
         };
-        let first_blended = self.blended.len();
-        for (queue, command) in writer.commands_of(part, &visibility.merged.poses, Some(MASKED)) {
+        let first_blended = self.blended.commands.len();
+        let clusters = visibility
+            .occlusion()
+            .and_then(|occlusion| occlusion.result_of(scene, part.part))
+            .filter(|result| !result.is_whole);
+        for (queue, mut command) in writer.commands_of(part, &visibility.merged.poses, Some(MASKED)) {
+            if let Some(clusters) = &clusters {
+                let Some(narrowed) =
+                    keep_clusters(scene, command, clusters.kept, &mut writer.out.index_ranges)
+                else {
+                    continue;
+                };
+                command = narrowed;
+            }
             match queue {
-                Queue::Now => solids.opaque.push((command, cut)),
-                Queue::Clip => solids.masked.push((command, cut)),
-                Queue::Alpha => self.blended.push((command, cut)),
+                Queue::Now => solids.opaque.push(command, cut),
+                Queue::Clip => solids.masked.push(command, cut),
+                Queue::Alpha => self.blended.push(command, cut),
             }
         }
-        let entries = Span::new(first_blended, self.blended.len());
-        if !entries.is_empty() {
-            self.blended_parts.push(Blended { distance: part.distance, stage: blended_stage, entries });
+        if self.blended.commands.len() > first_blended {
+            self.blended.cut_to(None);
+            let commands = Span::new(first_blended, self.blended.commands.len());
+            self.blended_parts.push(Blended { distance: part.distance, stage: blended_stage, commands });
         }
     }
 }
 
-struct Walk<'a> {
-    writer: Writer<'a>,
-    /// What the last [`Op::CutToZones`] said.
-    cut: Option<[Zone; 2]>,
-}
-
-impl Walk<'_> {
-    /// Draws the lists, and empties them.
-    fn solids(&mut self, solids: &mut Solids, stage: Stage) {
-        solids.opaque.drain(..).chain(solids.masked.drain(..)).for_each(|entry| self.write(stage, entry));
-    }
-
-    fn weather(&mut self, visibility: &Visibility) {
-        if !visibility.start.weather.is_empty() {
-            self.cut_to(None);
-            self.writer.sky(&visibility.start.seen, visibility.start.weather);
-        }
-    }
-
-    #[inline]
-    fn write(&mut self, stage: Stage, (command, cut): Entry) {
-        self.writer.enter(stage);
-        self.cut_to(cut);
-        self.writer.out.commands.push(command);
-    }
-
-    #[inline]
-    fn cut_to(&mut self, cut: Option<[Zone; 2]>) {
-        if self.cut != cut {
-            self.cut = cut;
-            self.writer.out.commands.push(Op::CutToZones(cut).into());
-        }
-    }
+/// A draw, narrowed to those of its mesh's clusters that are `kept`. `None` if its subset has none of them.
+fn keep_clusters(
+    scene: &Scene<'_>,
+    command: Command,
+    kept: &[u16],
+    ranges: &mut IndexRanges,
+) -> Option<Command> {
+    let Op::Draw(draw) = command.op() else { return Some(command) };
+    let mesh = scene.tables.assets.mesh(draw.mesh)?;
+    let cluster = |&number: &u16| &mesh.clusters().clusters()[usize::from(number)];
+    let kept = &kept[kept.partition_point(|number| cluster(number).subset < draw.subset)..];
+    let kept = &kept[..kept.partition_point(|number| cluster(number).subset == draw.subset)];
+    let first = mesh.subsets()[usize::from(draw.subset)].indices.start;
+    let own =
+        kept.iter().map(cluster).map(|Cluster { indices, .. }| indices.start - first..indices.end - first);
+    (!kept.is_empty()).then(|| Op::Draw(Draw { ranges: Some(ranges.push(own)), ..draw }).into())
 }

@@ -14,8 +14,7 @@ use crate::frame::reset;
 use crate::tables::{Block, PartFlags};
 use crate::visibility::retail::view::{Clipper, ProjectedPortal, ScreenPoint};
 use crate::visibility::{
-    LookIn, Outdoors, PlacedBlock, Room, Root, Scene, Seen, SeenBlock, SeenBuilding, SeenPart,
-    Visibility,
+    LookIn, Outdoors, PlacedBlock, Room, Root, Scene, Seen, SeenBlock, SeenBuilding, SeenPart, Visibility,
 };
 use crate::{Command, Draw, DrawState, Op, Pose, Recording, Span, Stage, TraceEvent};
 

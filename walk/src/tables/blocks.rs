@@ -7,6 +7,7 @@ use super::draw_distance::DrawDistances;
 use super::rows::Rows;
 use crate::assets::{next_serial, put};
 use crate::block::Doorway;
+use crate::ids::set_bits;
 use crate::{
     Aabb, BLOCK_SIZE, BlockId, BlockSlot, BuiltBlock, CellId, CellIndex, Landcell, ObjectIndex, PartId, Span,
 };
@@ -58,6 +59,8 @@ pub struct Block {
     pub(crate) draw_distances: DrawDistances,
     /// How many parts its landcells list in all.
     pub outdoor_entries: usize,
+    /// The radius of the largest bound that its landcells have ever listed.
+    pub(crate) largest_radius: f32,
     /// Tells it from every block before it, which have lesser ones.
     pub serial: u64,
     has_outdoors: bool,
@@ -98,6 +101,20 @@ impl Block {
     #[inline]
     pub fn interior_list(&self, cell: CellIndex) -> &PartList {
         &self.lists[64 + cell.index()]
+    }
+
+    /// The lists that are not empty, of the landcells that have their bit in `landcells`.
+    #[inline]
+    pub(crate) fn landcell_lists(&self, landcells: u64) -> impl Iterator<Item = &PartList> {
+        set_bits(self.busy_landcells & landcells)
+            .map(|landcell| &self.lists[landcell])
+            .filter(|list| !list.is_empty())
+    }
+
+    /// The indices of the buildings of the landcells that have their bit in `landcells`.
+    #[inline]
+    pub(crate) fn buildings_on(&self, landcells: u64) -> impl Iterator<Item = u32> {
+        set_bits(self.built_on & landcells).flat_map(|landcell| self.built.buildings_in(landcell)).copied()
     }
 
     /// The id of the cell that has one of its lists.
@@ -246,6 +263,7 @@ impl Blocks {
             built_on,
             draw_distances: DrawDistances::EMPTY,
             outdoor_entries: 0,
+            largest_radius: 0.0,
             serial: self.revision,
             has_outdoors: built.has_outdoors(),
             built,

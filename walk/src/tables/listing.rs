@@ -188,15 +188,16 @@ impl Tables {
     /// Lists parts of one object, or updates their bounds.
     fn put_in_list(&mut self, list: ListId, parts: Span) {
         let block = self.blocks.get_mut(list.block).expect("lists are found in present blocks");
-        let mut reach = Aabb::NOWHERE;
+        let (mut reach, mut largest_radius) = (Aabb::NOWHERE, block.largest_radius);
         let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block)).inspect(|bound| {
-            reach = reach.union(Aabb { min: bound.center - bound.radius, max: bound.center + bound.radius });
+            (reach, largest_radius) = (reach.union(bound.bounds()), largest_radius.max(bound.radius));
         });
         block.edit_list(list.row, |listed| listed.put(parts, self.parts.rank[parts.start as usize], bounds));
         if list.cell().is_none() {
             let (slot, landcell) = (block.slot.index(), list.row as usize);
             let draw_distance = self.parts.draw_distance(parts.rows().map(PartId));
             block.draw_distances.set(landcell, block.draw_distances.get(landcell).farthest(draw_distance));
+            block.largest_radius = largest_radius;
             self.blocks.reach[slot] = self.blocks.reach[slot].union(reach);
         }
     }

@@ -27,12 +27,24 @@ pub use parts::{PartFlags, PartLod, Parts, Placement};
 pub use retired::Hold;
 pub use sky::{SkyAnchor, SkyObject, SkyRow};
 
-use glam::Vec3;
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, Vec3};
 
 use crate::assets::{Assets, next_serial};
 use crate::{
     Atmosphere, BlockId, CellId, CellIndex, Draw, Landcell, Location, PointLight, Pose, Recording, Settings,
 };
+
+/// A mesh of the host's that hides things and is not drawn.
+pub struct HostOccluder {
+    /// Its opaque front faces hide things.
+    pub mesh: crate::Mesh,
+    /// The block whose space it is placed in.
+    pub block: BlockId,
+    /// From the mesh's space to the block's.
+    pub transform: Affine3A,
+}
 
 /// Everything that a frame depends on besides its camera.
 pub struct Tables {
@@ -52,6 +64,8 @@ pub struct Tables {
     pub objects: Objects,
     /// All that is drawn.
     pub parts: Parts,
+    /// The host's own occluders, by its ids.
+    pub occluders: BTreeMap<u64, HostOccluder>,
     /// Sky and weather objects, in order.
     pub sky: Vec<SkyRow>,
     /// What has left, and is kept for the frames that name it.
@@ -72,6 +86,7 @@ impl Tables {
             assets: Assets::default(),
             blocks: Blocks::default(),
             objects: Objects::default(),
+            occluders: BTreeMap::new(),
             sky: Vec::new(),
             retired: Default::default(),
             serial: next_serial(),

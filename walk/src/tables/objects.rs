@@ -119,10 +119,19 @@ impl Tables {
             Role::Player => PartFlags::MOVING | PartFlags::PLAYER,
             Role::Emitter => PartFlags::MOVING | PartFlags::PARTICLE,
         };
-        self.parts.lod[self.objects[object].parts.range()].iter_mut().for_each(|lod| lod.flags = flags);
+        for lod in &mut self.parts.lod[self.objects[object].parts.range()] {
+            lod.flags = flags.with(PartFlags::OCCLUDER, lod.flags.has(PartFlags::OCCLUDER));
+        }
         self.objects.row_mut(object).role = role;
         // The player is drawn at any distance, which its landcells must know.
         self.set_overlap(object, self.objects[object].overlap.clone());
+    }
+
+    /// Changes whether a moving object hides what is behind it.
+    pub fn set_occludes(&mut self, object: ObjectIndex, occludes: bool) {
+        for lod in &mut self.parts.lod[self.objects[object].parts.range()] {
+            lod.flags = lod.flags.with(PartFlags::OCCLUDER, occludes);
+        }
     }
 
     /// Changes whether cameras and moving spheres pass through an object.

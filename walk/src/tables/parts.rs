@@ -30,6 +30,14 @@ impl PartFlags {
     pub const SHELL: Self = Self(8);
     /// It is a block's terrain.
     pub const TERRAIN: Self = Self(16);
+    /// It moves, and the host has said that it hides things all the same.
+    pub const OCCLUDER: Self = Self(32);
+
+    /// The same with `flags` set or cleared.
+    #[must_use]
+    pub fn with(self, flags: Self, on: bool) -> Self {
+        Self(if on { self.0 | flags.0 } else { self.0 & !flags.0 })
+    }
 
     /// Whether any of `flags` is set.
     #[inline]
@@ -163,6 +171,16 @@ impl Parts {
     /// Every [`PartId`] is below this.
     pub fn row_count(&self) -> usize {
         self.lod.len()
+    }
+
+    /// Reads a little of each part's rows. Nothing here waits for a read, so in a world that outgrows the cache the
+    /// misses overlap, where culling would take them one by one.
+    #[inline]
+    pub(crate) fn prefetch(&self, parts: impl Iterator<Item = PartId>) {
+        let read = |part: PartId| {
+            self.lod[part.index()].scale_z.to_bits() ^ self.placement[part.index()].scale.z.to_bits()
+        };
+        std::hint::black_box(parts.map(read).fold(0, |all, bits| all ^ bits));
     }
 
     /// Takes `count` consecutive rows, ranked from `first_rank` up.

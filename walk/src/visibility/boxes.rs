@@ -23,9 +23,11 @@ impl<'a> BoxTest<'a> {
 
     /// Whether any of a box may be seen. It is measured from `location`, whose cell is its home.
     pub fn sees(&self, location: Location, bounds: Aabb) -> bool {
-        let moved = |by| Aabb { min: bounds.min + by, max: bounds.max + by };
-        let in_frame = moved(location.point_in(self.frame.viewpoint.block));
+        let in_frame = bounds.moved(location.point_in(self.frame.viewpoint.block));
         if self.frame.viewpoint.is_empty() || !self.planes.iter().all(|&plane| in_frame.reach(plane) >= 0.0) {
+            return false;
+        }
+        if self.visibility.occlusion().is_some_and(|occlusion| !occlusion.sees(in_frame)) {
             return false;
         }
         let is_in = |view: Rect| self.frustum.planes(view).all(|plane| in_frame.reach(plane) >= 0.0);
@@ -35,7 +37,7 @@ impl<'a> BoxTest<'a> {
             return true;
         }
         let mut is_seen = false;
-        self.tables.spaces_of_box(location, moved(location.point()), |space| {
+        self.tables.spaces_of_box(location, bounds.moved(location.point()), |space| {
             is_seen = is_seen
                 || match space {
                     None => is_seen_outdoors(),

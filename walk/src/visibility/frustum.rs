@@ -78,11 +78,24 @@ impl Frustum {
         rect
     }
 
+    /// Whether something of this `radius` may be `pixels` across, if it lies anywhere within `bound`.
+    #[inline]
+    pub fn may_be_as_large(&self, pixels: f32, radius: f32, bound: Sphere) -> bool {
+        let w = self.rows[2];
+        let nearest = w.dot((bound.center - self.eye).extend(1.0)) - bound.radius * (1.0 - w.w);
+        2.0 * radius * self.scale >= pixels * nearest
+    }
+
+    /// Whether something of this `radius` is fewer than `pixels` across, if it is in the middle of the picture and as
+    /// far away as `point`.
+    pub fn is_smaller_than_from_afar(&self, pixels: f32, radius: f32, point: Vec3) -> bool {
+        let w = self.rows[2];
+        2.0 * radius * self.scale < pixels * (self.eye.distance(point) * (1.0 - w.w) + w.w)
+    }
+
     /// Whether a sphere in the frame's space is surely fewer than `pixels` across.
     #[inline]
-    pub fn is_smaller_than(&self, pixels: f32, Sphere { center, radius }: Sphere) -> bool {
-        let w = self.rows[2];
-        let nearest = w.dot((center - self.eye).extend(1.0)) - radius * (1.0 - w.w);
-        2.0 * radius * self.scale < pixels * nearest
+    pub fn is_smaller_than(&self, pixels: f32, sphere: Sphere) -> bool {
+        !self.may_be_as_large(pixels, sphere.radius, sphere)
     }
 }

@@ -1,6 +1,6 @@
 //! Levels of detail: which mesh stands for a part, and how it is turned.
 
-use glam::{Vec3, Vec4};
+use glam::{Affine3A, Vec3, Vec4};
 
 use super::{Scene, Seen, SeenPart};
 use crate::assets::MeshRef;
@@ -54,7 +54,7 @@ pub(super) struct SelectedLod {
     billboard: Billboard,
     view_vector: ViewVector,
     /// Where the part's block is in the frame's space.
-    pub offset: Vec3,
+    offset: Vec3,
 }
 
 impl SelectedLod {
@@ -70,9 +70,23 @@ impl SelectedLod {
         Self::at_distance(scene, part, lod, view_vector, offset, || view_vector.distance / lod.scale_z)
     }
 
+    /// A part at its nearest level, whatever its ladder. `None` if it has no mesh.
+    pub fn nearest(part: PartId, lod: &PartLod, offset: Vec3) -> Option<Self> {
+        let (flags, view_vector) = (lod.flags, ViewVector::along(Vec3::ZERO));
+        Some(Self {
+            part,
+            flags,
+            level: 0,
+            mesh: lod.mesh_ref?.mesh,
+            billboard: Billboard::None,
+            view_vector,
+            offset,
+        })
+    }
+
     /// The level for `distance`, which is in metres over the part's scale, and is asked for only if there is a ladder.
     // GfxObjDegradeInfo::get_degrade
-    #[inline]
+    #[inline(always)]
     pub fn at_distance(
         scene: &Scene<'_>,
         part: PartId,
@@ -110,7 +124,7 @@ impl SelectedLod {
 
     /// Where it is drawn in its block, once a billboard has turned.
     #[inline]
-    pub fn transform(&self, scene: &Scene<'_>) -> Transform {
+    fn transform(&self, scene: &Scene<'_>) -> Transform {
         let transform = scene.tables.parts.placement[self.part.index()].transform;
         match self.billboard {
             Billboard::None => transform,
@@ -119,6 +133,18 @@ impl SelectedLod {
                 ..transform
             },
         }
+    }
+
+    pub fn is_billboard(&self) -> bool {
+        self.billboard != Billboard::None
+    }
+
+    /// From its mesh's space to the frame's.
+    #[inline]
+    pub fn to_frame(self, scene: &Scene<'_>) -> Affine3A {
+        let Transform { position, rotation } = self.transform(scene);
+        Transform { position: position + self.offset, rotation }
+            .to_affine(scene.tables.parts.placement[self.part.index()].scale)
     }
 
     /// Retail's drawing sphere, in the frame's space.

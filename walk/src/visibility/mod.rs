@@ -125,6 +125,7 @@ pub struct Visibility {
     pub(crate) start: Start,
     pub(crate) retail: retail::RootViews,
     pub(crate) modern: modern::RootViews,
+    pub(crate) occlusion: modern::Occlusion,
     pub(crate) merged: modern::Merged,
     /// By row of [`Recording::visible_cells`], where that is set: the rectangle that holds the views that the jobs list for it.
     cell_views: Vec<Rect>,
@@ -137,7 +138,7 @@ pub struct Visibility {
 impl Visibility {
     pub(crate) fn clear(&mut self) {
         self.plan.clear();
-        self.merged.reasons.clear();
+        self.occlusion.is_on = false;
         let start = &mut self.start;
         (start.outdoors, start.sky, start.weather) = Default::default();
         start.outdoor_views.clear();
@@ -150,7 +151,11 @@ impl Visibility {
         zone!("root");
         self.start.root = Root::of(scene.tables, eye);
         match scene.tables.settings.rules {
-            Rules::Modern => self.modern.find(scene, &mut self.start),
+            Rules::Modern => {
+                self.modern.find(scene, &mut self.start);
+                let (start, root) = (&self.start, &self.modern);
+                self.occlusion.draw(&modern::Inputs { scene, start, root, occlusion: None });
+            }
             Rules::Retail => self.retail.find(scene, &mut self.start),
         }
     }
@@ -158,7 +163,7 @@ impl Visibility {
     /// The front half: culls the blocks and rooms that the root found, on several threads if that pays.
     pub(crate) fn run_jobs(&mut self, scene: &Scene<'_>, workers: &Workers) {
         zone!("front half");
-        let Self { start, retail, modern, plan, jobs, fork, .. } = self;
+        let Self { start, retail, modern, occlusion, plan, jobs, fork, .. } = self;
         let rules = scene.tables.settings.rules;
         match rules {
             Rules::Modern => plan.cut(scene.tables, workers.threads(), &modern.blocks, &start.rooms, None),
@@ -178,10 +183,12 @@ impl Visibility {
         if let Some(job) = borrower {
             std::mem::swap(&mut jobs[job].retail.flood, &mut retail.flood);
         }
+        let occlusion = occlusion.is_on.then_some(&*occlusion);
+        let inputs = modern::Inputs { scene, start, root: modern, occlusion };
         let run = |job: &mut Job| {
             job.seen.clear();
             match rules {
-                Rules::Modern => job.modern.run(scene, start, modern, job.work, &mut job.seen),
+                Rules::Modern => job.modern.run(&inputs, job.work, &mut job.seen),
                 Rules::Retail => job.retail.run(scene, start, retail, job.work, &mut job.seen),
             }
         };
@@ -204,7 +211,8 @@ impl Visibility {
         if self.cell_views.len() < blocks.cell_row_count() {
             self.cell_views.resize(blocks.cell_row_count(), Rect::EMPTY);
         }
-        for room in &start.rooms {
+        // Under modern rules the jobs list the root's rooms, less those that they find hidden.
+        for room in start.rooms.iter().filter(|_| out.rules == Rules::Retail) {
             let row = (blocks[room.block].first_cell + room.cell.0) as usize;
             out.visible_cells.insert(row);
             self.cell_views[row] = Rect::EMPTY;
@@ -212,8 +220,12 @@ impl Visibility {
         let results = self.jobs[..self.plan.work.len()].iter().map(|job| &job.seen);
         for seen in results.clone() {
             out.view_limit_reached |= seen.counts.limit_reached;
+            seen.parts
+                .iter()
+                .filter_map(|part| part.object)
+                .for_each(|row| out.visible_objects.insert(row.index()));
             for block in &seen.blocks {
-                out.visible_landcells[block.slot.index()] = block.landcells_in_view;
+                out.visible_landcells[block.slot.index()] |= block.landcells_in_view;
             }
             for cell in &seen.cells {
                 let (row, was_seen) = (cell.row as usize, out.visible_cells.put(cell.row as usize));
@@ -221,15 +233,8 @@ impl Visibility {
                     if was_seen { cell.view.union(self.cell_views[row]) } else { cell.view };
             }
         }
-        let mark =
-            |part: &SeenPart| part.object.into_iter().for_each(|row| out.visible_objects.insert(row.index()));
-        match scene.tables.settings.rules {
-            Rules::Modern => {
-                let view_of = |row: usize| out.visible_cells.contains(row).then(|| self.cell_views[row]);
-                self.merged.merge(scene, &self.modern.frustum, start, results, view_of);
-                self.merged.parts.iter().map(|merged| &merged.part).for_each(mark);
-            }
-            Rules::Retail => results.flat_map(|seen| &seen.parts).for_each(mark),
+        if out.rules == Rules::Modern {
+            self.merged.merge(scene, start, &self.modern, results);
         }
     }
 
@@ -253,6 +258,23 @@ impl Visibility {
     /// The root's result, and then the jobs'.
     pub(crate) fn all_results(&self) -> impl Iterator<Item = &Seen> {
         [&self.start.seen].into_iter().chain(self.results())
+    }
+
+    /// The frame's occlusion buffer, if it has one.
+    pub(crate) fn occlusion(&self) -> Option<&modern::Occlusion> {
+        self.occlusion.is_on.then_some(&self.occlusion)
+    }
+
+    /// For each pixel of the occlusion buffer, if there is one, how many metres ahead all of it is covered.
+    pub fn occlusion_distances(&self) -> Option<impl Iterator<Item = f32>> {
+        self.occlusion().map(modern::Occlusion::distances)
+    }
+
+    /// Visits each polygon of the occluders that were drawn, in the frame's space.
+    pub fn for_each_occluder(&self, tables: &Tables, visit: impl FnMut(&[Vec3])) {
+        if let Some(occlusion) = self.occlusion() {
+            occlusion.for_each_polygon(tables, visit);
+        }
     }
 
     /// Whether it sees the outdoors.
@@ -286,6 +308,6 @@ impl Visibility {
 
     /// What became of each portal and part that was tested, if the walk was explaining.
     pub fn reasons(&self) -> impl Iterator<Item = Reason> {
-        self.all_results().flat_map(|seen| &seen.reasons).chain(&self.merged.reasons).copied()
+        self.all_results().flat_map(|seen| &seen.reasons).copied()
     }
 }

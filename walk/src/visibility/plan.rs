@@ -2,6 +2,7 @@
 
 use super::Room;
 use crate::block::terrain::Detail;
+use crate::tables::Block;
 use crate::{BlockSlot, ForkPolicy, Span, Tables};
 
 /// Work is counted in parts listed by a cell; the rest is weighed against that.
@@ -11,6 +12,8 @@ const BUILDING: usize = 64;
 const ROOM: usize = 8;
 /// The least work for which a fork is faster even when the workers have gone to sleep.
 const FORK_FROM: usize = 16_000;
+/// A block with this much work is culled a column of landcells at a time.
+const SPLIT_FROM: usize = FORK_FROM / 4;
 /// Enough jobs that the last one to end keeps no thread waiting long.
 const JOBS_A_THREAD: usize = 8;
 
@@ -24,6 +27,20 @@ pub(crate) struct BlockToCull {
     pub has_objects: bool,
     /// Whether its land is in view. If not, something that sticks out of it may be.
     pub is_land_in_view: bool,
+    /// A bit for each landcell to cull. Under modern rules a crowded block comes in pieces, for several jobs.
+    pub landcells: u64,
+}
+
+impl BlockToCull {
+    /// The landcells of each piece that a block is culled in. That does not depend on the threads.
+    pub fn pieces(block: &Block) -> impl Iterator<Item = u64> + use<> {
+        let (count, columns) = if weight_of(block) < SPLIT_FROM { (1, u64::MAX) } else { (8, 0xFF) };
+        (0..count).map(move |piece| columns << (8 * piece))
+    }
+}
+
+fn weight_of(block: &Block) -> usize {
+    BLOCK_WITH_OBJECTS + block.outdoor_entries + BUILDING * block.built.buildings.len()
 }
 
 /// One job's share of the front half.
@@ -63,7 +80,7 @@ impl Plan {
         let of_block = |row: usize| match blocks[row].has_objects {
             true => {
                 let block = &tables.blocks[blocks[row].slot];
-                BLOCK_WITH_OBJECTS + block.outdoor_entries + BUILDING * block.built.buildings.len()
+                weight_of(block) * blocks[row].landcells.count_ones() as usize / 64
             }
             false => BARE_BLOCK,
         };

@@ -28,6 +28,8 @@ pub enum PortalOutcome {
     NotListed(Option<PortalIndex>),
     /// Its building's degrade level has no such opening.
     BuildingDegraded,
+    /// It, or its building, is behind occluders.
+    Occluded,
     /// Its building is too small to see.
     BuildingTooSmall,
 }
@@ -41,6 +43,8 @@ pub enum PartOutcome {
     OutOfView,
     /// Its degrade level has no mesh.
     Degraded,
+    /// It is behind occluders.
+    Occluded,
     /// It covers too few pixels.
     TooSmall,
     /// It is a room's, and the room's building is not drawn.

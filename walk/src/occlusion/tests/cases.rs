@@ -167,7 +167,7 @@ fn a_mesh_that_does_not_occlude_is_only_tested() {
     let clusters =
         [10.0, 20.0].map(|y| Clusters::whole(&mesh_of(&Material::default(), &[wall(WIDE, y, WIDE)])));
     for (occludes, expected) in [(true, &[(0, 0)][..]), (false, &[(0, 0), (1, 0)])] {
-        let (mut culler, mut kept) = (Culler::default(), Vec::new());
+        let mut culler = Culler::default();
         culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), false);
         let placed = |number: usize| PlacedMesh {
             clusters: &clusters[number],
@@ -175,8 +175,8 @@ fn a_mesh_that_does_not_occlude_is_only_tested() {
             occludes,
             whole: false,
         };
-        culler.cull(2, placed, |mesh, cluster| kept.push((mesh, cluster)));
-        assert_eq!(kept, expected);
+        culler.cull(2, placed);
+        assert_eq!(super::all_kept(&culler, 2), expected);
     }
 }
 
@@ -204,10 +204,10 @@ fn a_cut_mesh_may_be_culled_whole() {
     let walls = [wall([-3.0, -1.0], 10.0, WIDE), wall([1.0, 3.0], 10.0, WIDE)];
     let clusters = Clusters::cut(&mesh_of(&Material::default(), &walls), u16::MAX).0;
     for (whole, expected) in [(true, &[0][..]), (false, &[0, 1])] {
-        let (mut culler, mut kept) = (Culler::default(), Vec::new());
+        let mut culler = Culler::default();
         culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), false);
         let placed = PlacedMesh { clusters: &clusters, transform: Affine3A::IDENTITY, occludes: true, whole };
-        culler.cull(1, |_| placed, |_, cluster| kept.push(cluster));
-        assert_eq!(kept, expected);
+        culler.cull(1, |_| placed);
+        assert_eq!(culler.kept_clusters(0).collect::<Vec<_>>(), expected);
     }
 }

@@ -34,12 +34,13 @@ fn clusters_hold_each_triangle_once_and_keep_to_the_limit() {
     let mesh = Mesh::new(&desc).unwrap();
     for limit in [3, 40, u16::MAX] {
         let (clusters, extra) = Clusters::cut(&mesh, limit);
-        let (clusters, all) = (clusters.clusters(), [mesh.indices(), &extra].concat());
+        let clusters = clusters.clusters();
         assert!((2..=usize::from(limit)).contains(&clusters.len()));
         assert!(clusters.windows(2).all(|pair| pair[0].indices.end == pair[1].indices.start));
         for (run, subset) in clusters.chunk_by(|a, b| a.subset == b.subset).zip(mesh.subsets()) {
-            let cut = &all[run[0].indices.start as usize..run[run.len() - 1].indices.end as usize];
-            let own = &all[subset.indices.start as usize..subset.indices.end as usize];
+            let cut = &extra[run[0].indices.start as usize..run[run.len() - 1].indices.end as usize];
+            let own = &mesh.indices()[subset.indices.start as usize..subset.indices.end as usize];
+            assert_eq!(run[0].indices.start, subset.indices.start);
             assert_eq!(sorted_triangles(cut), sorted_triangles(own));
         }
     }
@@ -67,16 +68,12 @@ fn a_heap_of_equal_triangles_and_an_empty_mesh_are_built_and_culled() {
 #[test]
 fn a_big_mesh_can_be_drawn_by_its_own_subsets_or_by_its_clusters() {
     let small = mesh_of(&Material::default(), &tiles(2));
-    assert_eq!((small.drawable_subsets(), small.clusters().occluders().count()), (small.subsets(), 1));
+    assert_eq!((small.clustered_indices(), small.clusters().occluders().count()), (small.indices(), 1));
 
     let big = mesh_of(&Material::default(), &tiles(20));
     assert_eq!((big.subsets().len(), big.indices().len(), big.triangles().count()), (1, 2400, 800));
-    let indices_of = |cluster: usize| {
-        let subset = &big.drawable_subsets()[usize::from(big.cluster_subset(cluster))];
-        &big.drawable_indices()[subset.indices.start as usize..subset.indices.end as usize]
-    };
-    let cut: Vec<u32> = (0..big.clusters().clusters().len()).flat_map(indices_of).copied().collect();
-    assert_eq!(sorted_triangles(&cut), sorted_triangles(big.indices()));
+    assert_ne!(big.clustered_indices(), big.indices());
+    assert_eq!(sorted_triangles(big.clustered_indices()), sorted_triangles(big.indices()));
 }
 
 #[test]
@@ -87,7 +84,7 @@ fn ground_hides_what_is_under_it() {
     let mut culler = Culler::default();
     culler.clear(&Viewpoint::new(&camera(Vec3::new(96.0, 10.0, 5.0))).unwrap(), false);
     let ground = PlacedMesh { clusters, transform: Affine3A::IDENTITY, occludes: true, whole: true };
-    culler.cull(1, |_| ground, |_, _| {});
+    culler.cull(1, |_| ground);
     let crate_at = |z: f32| Aabb { min: Vec3::new(90.0, 40.0, z - 1.0), max: Vec3::new(100.0, 42.0, z) };
     assert!(culler.sees_box(crate_at(0.0)) && !culler.sees_box(crate_at(-2.0)));
 }

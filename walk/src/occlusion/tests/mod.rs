@@ -77,10 +77,9 @@ impl Scene {
             let (clusters, transform) = &self.meshes[number];
             PlacedMesh { clusters, transform: *transform, occludes: true, whole: false }
         };
-        let mut kept = Vec::new();
         culler.clear(view, scalar);
-        culler.cull(self.meshes.len(), placed, |mesh, cluster| kept.push((mesh, cluster)));
-        kept
+        culler.cull(self.meshes.len(), placed);
+        all_kept(culler, self.meshes.len())
     }
 
     fn culler(&self, camera: &Camera) -> Culler {
@@ -115,4 +114,11 @@ impl Scene {
             hits.iter().filter(|hit| hit.1.is_opaque).map(|hit| hit.0).fold(f64::INFINITY, f64::min);
         (hits.iter().filter(|hit| hit.0 <= nearest).map(|hit| hit.1.cluster).collect(), nearest)
     }
+}
+
+/// The mesh and the cluster of each cluster that was kept.
+fn all_kept(culler: &Culler, meshes: usize) -> Vec<(usize, usize)> {
+    (0..meshes)
+        .flat_map(|mesh| culler.kept_clusters(mesh).map(move |cluster| (mesh, cluster.into())))
+        .collect()
 }

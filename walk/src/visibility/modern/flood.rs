@@ -89,7 +89,8 @@ impl Flood {
             let (view, zone) = (state.view, zone_of(placed.block, cell));
             let owner = PortalOwner::new(placed, &placed.cells.transform[cell.index()], zone);
             for portal in placed.cells.portals_of(cell) {
-                let Some(beyond) = owner.pass(scene, frustum, portal, &[view], seen) else { continue };
+                let outcome = owner.narrow(frustum, portal, &[view]);
+                let Some(beyond) = owner.report(scene, portal, outcome, seen) else { continue };
                 match placed.portals.link[portal.index()].to {
                     Target::Cell(next) => self.enter(next, beyond, seen),
                     Target::Outside => leave(beyond),
@@ -118,18 +119,16 @@ impl<'a> PortalOwner<'a> {
         Self { placed, zone, viewer }
     }
 
-    /// What `views` see through one of its portals, if anything. The outcome goes to `seen`.
+    /// Adds what became of one of its portals to `seen`, and gives the view that passed, if one did.
     #[inline]
-    pub fn pass(
+    pub fn report(
         &self,
         scene: &Scene<'_>,
-        frustum: &Frustum,
         portal: PortalIndex,
-        views: &[Rect],
+        outcome: Result<Rect, PortalOutcome>,
         seen: &mut Seen,
     ) -> Option<Rect> {
         let block = self.placed.block;
-        let outcome = self.narrow(frustum, portal, views);
         seen.note_portal(scene, block, portal, outcome.err().unwrap_or(PortalOutcome::Passed));
         let view = outcome.ok()?;
         let to = match self.placed.portals.link[portal.index()].to {
@@ -143,8 +142,14 @@ impl<'a> PortalOwner<'a> {
         Some(view)
     }
 
+    /// What `views` see through one of its portals, or the first reason why they see nothing.
     #[inline]
-    fn narrow(&self, frustum: &Frustum, portal: PortalIndex, views: &[Rect]) -> Result<Rect, PortalOutcome> {
+    pub fn narrow(
+        &self,
+        frustum: &Frustum,
+        portal: PortalIndex,
+        views: &[Rect],
+    ) -> Result<Rect, PortalOutcome> {
         let PlacedBlock { screen, portals, offset, .. } = *self.placed;
         if portals.link[portal.index()].closed {
             return Err(PortalOutcome::Closed);

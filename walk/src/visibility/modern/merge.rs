@@ -1,11 +1,13 @@
 //! Merging the jobs' results, so that a part that several cells list is there once.
 
-use super::particles::pokes_through_wall;
+use fixedbitset::FixedBitSet;
+
 use super::start::has_rays_from_eye;
-use super::zone_of;
+use super::{RootViews, zone_of};
+use crate::frame::reset;
 use crate::tables::PartFlags;
 use crate::visibility::seen::SeenZonePortal;
-use crate::visibility::{Frustum, PartOutcome, Reason, Rect, Root, Scene, Seen, SeenPart, Start};
+use crate::visibility::{Scene, Seen, SeenPart, Start};
 use crate::{Pose, Span, Zone};
 
 /// A part that is seen, with where it is seen.
@@ -22,85 +24,57 @@ pub(crate) struct MergedPart {
 /// All that a frame sees.
 #[derive(Default)]
 pub(crate) struct Merged {
-    /// In order of [rank](crate::tables::Parts::rank), which does not depend on the camera.
-    pub parts: Vec<MergedPart>,
     pub poses: Vec<Pose>,
     /// The zone of the eye.
     pub root_zone: Zone,
     /// Each once. There are none unless the rays start at the eye and follow portals.
     pub zone_portals: Vec<SeenZonePortal>,
-    pub reasons: Vec<Reason>,
-    /// A part for each time that one was seen.
-    sightings: Vec<MergedPart>,
-    /// The rank and row of each of those.
-    keys: Vec<(u64, u32)>,
+    /// Each once, in the order in which they were first seen.
+    parts: Vec<MergedPart>,
+    /// By part: whether it is among `parts`, and if so its row there.
+    is_seen: FixedBitSet,
+    row_of: Vec<u32>,
+    /// The rows of `parts` in order of their ids.
+    by_id: Vec<u32>,
+    /// Runs of `by_id` that are of one block or one mover, each with its first part's rank.
+    runs: Vec<(u64, Span)>,
 }
 
 impl Merged {
-    fn clear(&mut self) {
-        self.parts.clear();
-        self.poses.clear();
-        self.zone_portals.clear();
-        self.reasons.clear();
-        self.sightings.clear();
-        self.keys.clear();
+    /// In order of [rank](crate::tables::Parts::rank), which depends neither on the camera nor on how blocks came.
+    #[inline]
+    pub fn parts(&self) -> impl Iterator<Item = &MergedPart> {
+        self.runs.iter().flat_map(|(_, rows)| &self.by_id[rows.range()]).map(|&row| &self.parts[row as usize])
     }
 
-    /// `view_of` gives a cell's view by its row of the visible cells.
-    pub fn merge<'a>(
+    pub(in crate::visibility) fn merge<'a>(
         &mut self,
         scene: &Scene<'_>,
-        frustum: &Frustum,
-        start: &Start,
+        start: &'a Start,
+        root: &RootViews,
         results: impl Iterator<Item = &'a Seen> + Clone,
-        view_of: impl Fn(usize) -> Option<Rect>,
     ) {
-        self.clear();
-        let (tables, blocks) = (scene.tables, &scene.tables.blocks);
+        let (blocks, part_count) = (&scene.tables.blocks, scene.tables.parts.row_count());
+        self.parts.clear();
+        self.poses.clear();
+        reset(&mut self.is_seen, part_count);
+        self.row_of.resize(part_count, 0);
         for seen in results.clone() {
             for land in &seen.landcells {
-                self.add_sightings(scene, seen, land.parts, Zone::OUTDOORS, false);
+                self.add(seen, land.parts, Zone::OUTDOORS, false);
             }
             for cell in &seen.cells {
-                self.add_sightings(
-                    scene,
-                    seen,
-                    cell.parts,
-                    zone_of(&blocks[cell.room.block], cell.room.cell),
-                    true,
-                );
+                self.add(seen, cell.parts, zone_of(&blocks[cell.room.block], cell.room.cell), true);
             }
             self.poses.extend_from_slice(&seen.poses);
         }
-        self.keys.sort_unstable();
-        for same_part in self.keys.chunk_by(|a, b| a.0 == b.0) {
-            let sightings = same_part.iter().map(|&(_, row)| self.sightings[row as usize]);
-            let Some(merged) = sightings.reduce(MergedPart::join) else { continue };
-            let (id, flags) = (merged.part.part, merged.part.flags);
-            if flags.has(PartFlags::PARTICLE)
-                && let (home, bound) =
-                    (tables.parts.home[id.index()], tables.parts.bound(id, scene.screen.block))
-                && pokes_through_wall(scene, frustum, home, bound, &start.outdoor_views, &view_of)
-            {
-                if scene.explaining {
-                    self.reasons.push(Reason::Part(id, home, PartOutcome::BehindWall));
-                }
-                continue;
-            }
-            self.parts.push(merged);
-        }
+        self.sort_by_rank(scene);
 
+        self.root_zone = root.root_zone(scene, start);
+        self.zone_portals.clear();
         if has_rays_from_eye(scene.screen) {
-            self.root_zone = match start.root {
-                Root::Indoors(room) => zone_of(&blocks[room.block], room.cell),
-                Root::Outdoors | Root::Nowhere => Zone::OUTDOORS,
-            };
-            self.zone_portals.extend(
-                [&start.seen]
-                    .into_iter()
-                    .chain(results.map(|seen| seen as &Seen))
-                    .flat_map(|seen| &seen.zone_portals),
-            );
+            self.zone_portals
+                .extend([&start.seen].into_iter().chain(results).flat_map(|seen| &seen.zone_portals));
             self.zone_portals.sort_unstable_by_key(|portal| (blocks[portal.block].id(), portal.portal));
             self.zone_portals.dedup_by(|later, first| {
                 let is_same = (later.block, later.portal) == (first.block, first.portal);
@@ -113,28 +87,52 @@ impl Merged {
     }
 
     /// Call it before the poses of `seen` are added.
-    fn add_sightings(
-        &mut self,
-        scene: &Scene<'_>,
-        seen: &Seen,
-        rows: Span,
-        zone: Zone,
-        is_seen_indoors: bool,
-    ) {
+    #[inline]
+    fn add(&mut self, seen: &Seen, rows: Span, zone: Zone, is_seen_indoors: bool) {
         for &part in &seen.parts[rows.range()] {
-            self.keys.push((scene.tables.parts.rank[part.part.index()], self.sightings.len() as u32));
-            let part = SeenPart { pose: part.pose.map(|row| self.poses.len() as u32 + row), ..part };
-            self.sightings.push(MergedPart { part, zones: Some([zone; 2]), is_seen_indoors });
+            let id = part.part.index();
+            if self.is_seen.put(id) {
+                self.parts[self.row_of[id] as usize].see_again(zone, is_seen_indoors);
+            } else {
+                self.row_of[id] = self.parts.len() as u32;
+                let part = SeenPart { pose: part.pose.map(|row| self.poses.len() as u32 + row), ..part };
+                self.parts.push(MergedPart { part, zones: Some([zone; 2]), is_seen_indoors });
+            }
         }
+    }
+
+    /// Within a block or a mover, ranks ascend with ids. So only those runs need sorting.
+    fn sort_by_rank(&mut self, scene: &Scene<'_>) {
+        let tables = scene.tables;
+        self.by_id.clear();
+        self.runs.clear();
+        let mut run_end = 0;
+        for id in self.is_seen.ones() {
+            if id >= run_end {
+                let SeenPart { flags, object, .. } = self.parts[self.row_of[id] as usize].part;
+                let owner = match object.filter(|_| flags.has(PartFlags::MOVING)) {
+                    Some(mover) => Some(tables.objects[mover].parts),
+                    None => tables.blocks.get(tables.parts.lod[id].block).map(|block| block.parts),
+                };
+                run_end = owner.map_or(0, |parts| parts.end as usize);
+                self.runs.push((tables.parts.rank[id], Span::new(self.by_id.len(), self.by_id.len())));
+            }
+            self.by_id.push(self.row_of[id]);
+            if let Some((_, rows)) = self.runs.last_mut() {
+                rows.end += 1;
+            }
+        }
+        self.runs.sort_unstable_by_key(|&(rank, _)| rank);
     }
 }
 
 impl MergedPart {
-    /// Adds one more sighting of the same part.
-    fn join(self, sighting: Self) -> Self {
-        let zones = self.zones.zip(sighting.zones).and_then(|(known @ [first, second], [zone, _])| {
-            if known.contains(&zone) { Some(known) } else { (first == second).then_some([first, zone]) }
-        });
-        Self { part: self.part, zones, is_seen_indoors: self.is_seen_indoors || sighting.is_seen_indoors }
+    fn see_again(&mut self, zone: Zone, is_seen_indoors: bool) {
+        self.is_seen_indoors |= is_seen_indoors;
+        self.zones = match self.zones {
+            Some(known) if known.contains(&zone) => Some(known),
+            Some([first, second]) if first == second => Some([first, zone]),
+            _ => None,
+        };
     }
 }

@@ -3,10 +3,11 @@
 use glam::{Vec2, Vec3, ivec2};
 
 use super::flood::Flood;
+use super::zone_of;
 use crate::block::terrain::Detail;
 use crate::visibility::plan::BlockToCull;
 use crate::visibility::{Cones, Frustum, Outdoors, PlacedBlock, Rect, Room, Root, Scene, Start};
-use crate::{Aabb, BLOCK_SIZE, BlockId, CellIndex, Plane, ROOT_SLACK, Viewpoint};
+use crate::{Aabb, BLOCK_SIZE, BlockId, CellIndex, Plane, ROOT_SLACK, Viewpoint, Zone};
 
 /// The most views of the outdoors. A further one is joined with the one that it adds least to.
 const MAX_OUTDOOR_VIEWS: usize = 8;
@@ -52,6 +53,14 @@ impl RootViews {
         }
         if !start.outdoor_views.is_empty() {
             self.find_outdoors(scene, start);
+        }
+    }
+
+    /// The zone that the eye's rays start in.
+    pub(super) fn root_zone(&self, scene: &Scene<'_>, start: &Start) -> Zone {
+        match start.root {
+            Root::Indoors(room) => zone_of(&scene.tables.blocks[room.block], room.cell),
+            Root::Outdoors | Root::Nowhere => Zone::OUTDOORS,
         }
     }
 
@@ -176,12 +185,9 @@ impl RootViews {
             };
             let has_outdoors = block.busy_landcells != 0 || block.built.terrain.is_some();
             if has_outdoors && (is_land_in_view || sticks_into_view()) {
-                self.blocks.push(BlockToCull {
-                    slot: block.slot,
-                    detail: Detail::Full,
-                    has_objects,
-                    is_land_in_view,
-                });
+                let (slot, detail) = (block.slot, Detail::Full);
+                let piece = |landcells| BlockToCull { slot, detail, has_objects, is_land_in_view, landcells };
+                self.blocks.extend(BlockToCull::pieces(block).map(piece));
             }
         }
     }
@@ -203,7 +209,7 @@ fn add_outdoor_view(views: &mut Vec<Rect>, mut view: Rect) {
 }
 
 /// Whether the rays of a view start at its eye: it is in perspective, and no clip plane cuts the eye away.
-pub(crate) fn has_rays_from_eye(view: &Viewpoint) -> bool {
+pub(super) fn has_rays_from_eye(view: &Viewpoint) -> bool {
     !view.orthographic && view.clip_plane.is_none_or(|plane| plane.distance(view.eye) >= 0.0)
 }
 

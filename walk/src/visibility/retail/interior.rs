@@ -21,7 +21,8 @@ impl Culler {
         let first = seen.cells.len();
         for &cell in self.flood.list.iter().rev() {
             let views = self.flood.views(Some(stab), cell);
-            let (view, first_part) = (views.clone().map(Rect::around).fold(Rect::EMPTY, Rect::union), seen.parts.len());
+            let (view, first_part) =
+                (views.clone().map(Rect::around).fold(Rect::EMPTY, Rect::union), seen.parts.len());
             cull_cell(scene, placed, cell, views, &mut self.room_cones, &mut self.parts, seen);
             seen.cells.push(SeenCell::new(placed.block, cell, view, seen.parts_since(first_part)));
         }

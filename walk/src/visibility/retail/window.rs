@@ -73,7 +73,13 @@ impl Window {
             let has_outdoors = || blocks[slot].busy_landcells != 0 || blocks[slot].built.terrain.is_some();
             if (is_land_in_view || sticks_into_view()) && has_outdoors() {
                 let detail = Detail::of_slot(from_center, settings.detail_radius);
-                self.blocks.push(BlockToCull { slot, detail, has_objects, is_land_in_view });
+                self.blocks.push(BlockToCull {
+                    slot,
+                    detail,
+                    has_objects,
+                    is_land_in_view,
+                    landcells: u64::MAX,
+                });
             }
         }
         true
