@@ -3,16 +3,13 @@
 //! It is built by sorting along a Morton curve and splitting where the codes first differ, after Lauterbach and
 //! others, "Fast BVH Construction on GPUs" (2009). The same boxes always give the same tree.
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 
 use crate::Aabb;
+use crate::box_tests::SlabTest;
 use crate::rays::Ray;
 
 const ITEMS_A_LEAF: usize = 4;
-/// How much boxes grow when a ray is tested, in metres, so that rounding loses no hit on a flat one.
-const RAY_SLACK: f32 = 0.002;
-/// The same as a share of the distance along the ray, where that is more.
-const RAY_ROUNDING: f32 = 4.0 * f32::EPSILON;
 
 /// Nodes are stored depth first, so a node's first child follows it.
 #[derive(Clone, Copy, Debug)]
@@ -184,33 +181,6 @@ fn sort_by_morton_code(boxes: &[Aabb], keys: &mut [u64]) {
         *key = u64::from(code) << 32 | u64::from(*key as u32);
     }
     keys.sort_unstable();
-}
-
-/// A ray made ready for tests against boxes.
-pub struct SlabTest {
-    from: Vec3A,
-    per_along: Vec3A,
-    reach: Vec3A,
-}
-
-impl SlabTest {
-    /// A test of `ray` against boxes that are grown by `reach`.
-    #[inline]
-    pub fn new(ray: &Ray, reach: Vec3) -> Self {
-        // Finite even along an axis, so that no slab gives 0 times infinity.
-        let per_along = Vec3A::from(ray.along).recip().clamp(Vec3A::splat(-1e20), Vec3A::splat(1e20));
-        Self { from: ray.from.into(), per_along, reach: Vec3A::from(reach) + RAY_SLACK }
-    }
-
-    /// Where the ray enters a box, if it does between its start and its end.
-    #[inline]
-    pub fn entry(&self, bounds: Aabb, ray: &Ray) -> Option<f32> {
-        let low = (Vec3A::from(bounds.min) - self.from - self.reach) * self.per_along;
-        let high = (Vec3A::from(bounds.max) - self.from + self.reach) * self.per_along;
-        let (enters, leaves) = (low.min(high).max_element(), low.max(high).min_element());
-        let enters = (enters - enters.abs() * RAY_ROUNDING).max(ray.start);
-        (enters <= leaves.min(ray.end)).then_some(enters)
-    }
 }
 
 /// Items, each in a box, with a [`Bvh`] over them.

@@ -3,6 +3,7 @@
 
 pub mod assets;
 pub mod block;
+mod box_tests;
 pub mod bvh;
 mod frame;
 pub mod geometry;

@@ -42,15 +42,17 @@ fn adjusted(tables: &Tables, location: Location) -> Option<Location> {
     if cells.portals[own.index()].is_empty() || cells.contains(own, portals, point) {
         return Some(location);
     }
-    let holds = |&cell: &_| cells.contains(cell, portals, point);
-    let child = match &cells.stab[own.index()] {
-        Stab::Listed(listed) => listed.iter().copied().find(holds),
-        Stab::Chained => {
+    let mut holders: Vec<_> =
+        cells.near(point).filter(|&cell| cells.contains(cell, portals, point)).collect();
+    match &cells.stab[own.index()] {
+        Stab::Chained if !holders.is_empty() => {
             let mut chained = Default::default();
             cells.mark_chained(portals, own, &mut chained, &mut Vec::new());
-            cells.indices().filter(|cell| chained.contains(cell.index())).find(holds)
+            holders.retain(|cell| chained.contains(cell.index()));
         }
-    };
+        stab => holders.retain(|&cell| stab.admits(cell)),
+    }
+    let child = holders.into_iter().min();
     (child.map(|cell| Location::in_cell(holder.cell_id(cell), point)))
         .or_else(|| cells.seen_outside[own.index()].then(|| Location::outdoors(block, point)))
 }

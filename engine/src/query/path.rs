@@ -172,7 +172,7 @@ impl<'a> Iterator for Segments<'a> {
         };
         let [reached, in_plane, end] = along.map(|along| (here + along).min(limit));
         let beyond = if self.rules.passes_closed { portal.beyond() } else { portal.open_to() };
-        if self.crossed.len() == self.crossed.inline_size() {
+        if self.crossed.len() >= self.crossed.inline_size() {
             let (block, point) = (self.path.block, self.path.at(end));
             self.crossed.retain(|crossed| crossed.distance(block, point) >= -2.0 * ROOT_SLACK);
         }

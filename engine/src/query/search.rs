@@ -6,7 +6,7 @@ use framewalk_walk::geometry::EPSILON;
 use framewalk_walk::rays::Ray;
 use framewalk_walk::tables::{Block, LANES, PartFlags, PartList};
 use framewalk_walk::{Billboard, Landcell, Mesh, MeshId, PartId, Tables, Transform};
-use glam::{DVec3, IVec2, Vec3, ivec2};
+use glam::{DVec3, IVec2, Vec3, Vec4, ivec2};
 use smallvec::SmallVec;
 
 use super::Surface;
@@ -49,7 +49,7 @@ pub(super) fn search_triangles(
     visit: impl FnMut([DVec3; 3], Surface) -> Option<f32>,
 ) {
     let radius = if let Probe::Sphere { radius } = probe { radius } else { 0.0 };
-    let reach = radius + MARGIN + RELATIVE_MARGIN * (path.from.abs().max_element() + path.length);
+    let reach = radius + MARGIN + RELATIVE_MARGIN * path.from.abs().max_element();
     let mut search = Search { tables, path, probe, reach, visit };
     match space {
         Space::Outdoors => search.outdoors(),
@@ -135,17 +135,19 @@ impl<F: FnMut([DVec3; 3], Surface) -> Option<f32>> Search<'_, F> {
     fn gather_parts(&self, block: &Block, list: &PartList, parts: &mut Parts) {
         let Ray { from, along, end, .. } = self.path.ray_in(block.id());
         for (chunk, spheres) in list.bounds().iter().enumerate() {
-            // Without branches, so that the compiler tests all the lanes at once.
-            let is_met: [bool; LANES] = std::array::from_fn(|lane| {
-                let to_center = Vec3::new(spheres.x[lane], spheres.y[lane], spheres.z[lane]) - from;
-                let nearest = along * to_center.dot(along).max(0.0).min(end);
-                let reach = spheres.radius[lane] + self.reach;
-                ((to_center - nearest).length_squared() <= reach * reach) & (reach >= 0.0)
-            });
-            if is_met != [false; LANES] {
-                parts.extend(
-                    (0..LANES).filter(|&lane| is_met[lane]).map(|lane| list.parts()[chunk * LANES + lane]),
-                );
+            let is_met = |first: usize| {
+                let four = |lanes: &[f32; LANES]| Vec4::from_slice(&lanes[first..]);
+                let (x, y, z) =
+                    (four(&spheres.x) - from.x, four(&spheres.y) - from.y, four(&spheres.z) - from.z);
+                let t = (x * along.x + y * along.y + z * along.z).max(Vec4::ZERO).min(Vec4::splat(end));
+                let (x, y, z) = (x - t * along.x, y - t * along.y, z - t * along.z);
+                let reach = four(&spheres.radius) + self.reach;
+                ((x * x + y * y + z * z).cmple(reach * reach) & reach.cmpge(Vec4::ZERO)).bitmask() << first
+            };
+            let mut lanes = is_met(0) | is_met(4);
+            while lanes != 0 {
+                parts.push(list.parts()[chunk * LANES + lanes.trailing_zeros() as usize]);
+                lanes &= lanes - 1;
             }
         }
     }
@@ -193,7 +195,8 @@ impl<F: FnMut([DVec3; 3], Surface) -> Option<f32>> Search<'_, F> {
         }
         let from = transform.to_local(self.path.from);
         let along = transform.rotation.conjugate() * self.path.direction;
-        let reach = self.reach + RELATIVE_MARGIN * from.abs().max_element();
+        let extent = mesh.bounds().max.max(-mesh.bounds().min) * scale;
+        let reach = self.reach + RELATIVE_MARGIN * (from.abs() + extent).max_element();
         let mut ray = Ray { from: from / scale, along: along / scale, start: 0.0, end: self.path.length };
         mesh.triangles_along(&mut ray, reach / scale, |[a, b, c], material, ray| {
             let [a, b, c] = [placed(a), placed(b), placed(c)];

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 
 use super::Geometry;
-use crate::bvh::{Bvh, SlabTest};
+use crate::box_tests::SweepTest;
+use crate::bvh::Bvh;
 use crate::rays::Ray;
 use crate::{Aabb, Material, Mesh};
 
@@ -58,17 +59,8 @@ impl Mesh {
         mut visit: impl FnMut([Vec3; 3], &Material, &mut Ray),
     ) {
         let geometry = &*self.geometry;
-        let slabs = SlabTest::new(ray, radii);
-        let (from, along, per_radius) =
-            (Vec3A::from(ray.from), Vec3A::from(ray.along), Vec3A::from(radii).recip());
-        // The slab test alone takes the ellipsoid for a box, which on a fine floor covers very many triangles.
-        let entry = |bounds: Aabb, ray: &Ray| {
-            let enters = slabs.entry(bounds, ray)?;
-            let (first, last) = (from + along * ray.start, from + along * ray.end);
-            let gap =
-                (Vec3A::from(bounds.min) - first.max(last)).max(first.min(last) - Vec3A::from(bounds.max));
-            ((gap.max(Vec3A::ZERO) * per_radius).length_squared() <= 1.0).then_some(enters)
-        };
+        let test = SweepTest::new(ray, radii);
+        let entry = |bounds: Aabb, ray: &Ray| test.entry(bounds, ray);
         geometry.bvh.cast_by(ray, entry, |first, ray| {
             let corners = geometry.corners(first);
             if entry(box_of(corners), ray).is_some() {

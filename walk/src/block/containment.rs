@@ -3,10 +3,10 @@
 //! A convex cell is tested by its planes. Any other is tested by a few rays against its shell and portals, so
 //! the time is logarithmic in its triangles.
 
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 use super::{Cells, Portals};
-use crate::geometry::{EPSILON, fan};
+use crate::geometry::{EPSILON, fan, within_edges};
 use crate::rays::{Ray, directions};
 use crate::{Aabb, CellIndex, Mesh, PortalIndex, ROOT_SLACK, Transform};
 
@@ -72,7 +72,7 @@ impl Cells {
     }
 
     /// The cells that may hold a point. A gap behind a portal lies outside its cell's box.
-    pub(super) fn near(&self, point: Vec3) -> impl Iterator<Item = CellIndex> {
+    pub fn near(&self, point: Vec3) -> impl Iterator<Item = CellIndex> {
         self.meeting(Aabb { min: point - ROOT_SLACK - CONTACT, max: point + ROOT_SLACK + CONTACT })
     }
 
@@ -129,8 +129,7 @@ fn is_on(mesh: &Mesh, point: Vec3) -> bool {
     mesh.triangles_meeting(Aabb { min: point - CONTACT, max: point + CONTACT }).any(|(corners, _)| {
         let [a, b, c] = corners;
         (b - a).cross(c - a).try_normalize().is_some_and(|normal| {
-            normal.dot(point - a).abs() <= CONTACT
-                && crate::geometry::within_edges(&corners, normal, point, CONTACT)
+            normal.dot(point - a).abs() <= CONTACT && within_edges(&corners, normal, point, CONTACT)
         })
     })
 }
@@ -158,7 +157,7 @@ struct Crossing {
 impl RayTest<'_> {
     fn containment(&self, up: Vec3) -> Containment {
         // Down is the world's, however the cell is turned.
-        let level = glam::Quat::from_rotation_arc(Vec3::Z, up);
+        let level = Quat::from_rotation_arc(Vec3::Z, up);
         let (down, sides) = (level * DOWN, SIDES.map(|side| level * side));
 
         // This test alone works on walls that are solid, or two-sided and wound at random.

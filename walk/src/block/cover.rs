@@ -1,7 +1,7 @@
 //! Whether a room is *covered*: all of it is under the land or inside the shell of a building that leads to it,
 //! so that the outdoors could see it only through portals. A sample of its points is tested.
 
-use glam::{Vec2, Vec3, vec3};
+use glam::{Quat, Vec2, Vec3, vec3};
 use smallvec::SmallVec;
 
 use super::containment::SIDES;
@@ -107,7 +107,7 @@ impl Cover<'_> {
         let building = &self.buildings[building as usize];
         let (shell, transform) = (building.shell.nearest(), building.transform);
         let (from, level) = (transform.to_local(point), building.transform.rotation.conjugate() * Vec3::Z);
-        let level = glam::Quat::from_rotation_arc(Vec3::Z, level);
+        let level = Quat::from_rotation_arc(Vec3::Z, level);
         [UP].into_iter().chain(SIDES).map(|along| level * along).all(|along| {
             let (mut ray, mut is_stopped) = (Ray::new(from, along), false);
             shell.cast(&mut ray, |_, is_front, material, ray| {

@@ -11,6 +11,7 @@ use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 use super::containment::{Containment, LIFT};
 use super::polygon::{area, clip, edge_planes};
 use super::terrain::{SINK, grid, is_cut_sw_to_ne, landcell_triangles};
+use super::volume::box_planes;
 use super::whole_terrain::{CutLand, corner_weights};
 use super::{Cells, Portals};
 use crate::geometry::{edges, fan};
@@ -168,7 +169,7 @@ impl Section {
         let (Some(plane), transform) = (Plane::of_polygon(&ground), cells.transform[cell.index()]) else {
             return;
         };
-        let over_room = clip(&ground, super::volume::box_planes(cells.bounds[cell.index()], CLEARANCE));
+        let over_room = clip(&ground, box_planes(cells.bounds[cell.index()], CLEARANCE));
         if over_room.is_empty() {
             return;
         }

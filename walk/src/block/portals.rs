@@ -4,7 +4,8 @@ use glam::Vec3;
 
 use super::polygon::{Polygon, edge_planes, mean, without_dents};
 use super::{BackPortal, Cells, Destination, PortalDesc};
-use crate::bvh::{Bvh, SlabTest};
+use crate::box_tests::SlabTest;
+use crate::bvh::Bvh;
 use crate::geometry::{STANDING_MARGIN, within_edges};
 use crate::invalid::check_point;
 use crate::rays::Ray;

@@ -3,7 +3,8 @@
 use glam::Vec3;
 
 use super::containment::Containment;
-use super::volume::box_of_hull;
+use super::polygon::{clip, mean};
+use super::volume::{box_of_hull, box_planes};
 use super::{Cells, Portals};
 use crate::{Aabb, CellIndex, Plane, ROOT_SLACK};
 
@@ -59,9 +60,9 @@ fn before_faces(cells: &Cells, cell: CellIndex, bounds: Aabb) -> Vec<Vec3> {
     let mut points = Vec::new();
     for &(corners, material) in faces.iter().step_by(faces.len().div_ceil(FACE_SAMPLES).max(1)) {
         let corners = corners.map(|corner| transform.apply(corner));
-        let within = super::polygon::clip(&corners, super::volume::box_planes(grown, 0.0));
+        let within = clip(&corners, box_planes(grown, 0.0));
         if let Some(plane) = Plane::of_polygon(&within) {
-            let middle = super::polygon::mean(&within);
+            let middle = mean(&within);
             points.push(middle + plane.normal * STEP);
             if material.two_sided {
                 points.push(middle - plane.normal * STEP);

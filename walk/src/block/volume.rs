@@ -50,7 +50,7 @@ impl Volume {
             return Ok(Self { planes: given.clone(), bounds: None, convex: true, is_given: true });
         }
         let triangles = desc.shell.iter().flat_map(Mesh::triangles).map(|(triangle, _)| triangle);
-        let faces = triangles.clone().filter_map(|triangle| Plane::of_polygon(&triangle));
+        let faces = triangles.filter_map(|triangle| Plane::of_polygon(&triangle));
         let bounds = desc.shell.is_some().then(|| Aabb::around(outline));
         let mut planes: Vec<Plane> = Vec::new();
         for plane in rows.rows().map(|row| portals.facing_plane(PortalIndex(row))).chain(faces) {
@@ -65,8 +65,8 @@ impl Volume {
             }
         }
         let faces = planes.len();
-        let points: Vec<_> = triangles
-            .flatten()
+        let points: Vec<_> = (desc.shell.iter().flat_map(Mesh::vertices))
+            .map(|vertex| vertex.position)
             .chain(desc.portals.iter().flat_map(|portal| portal.polygon.iter().copied()))
             .collect();
         planes.retain(|plane| points.iter().all(|&point| plane.distance(point) >= -CONVEX_TOLERANCE));

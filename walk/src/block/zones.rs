@@ -12,7 +12,7 @@ use super::room_overlap::rooms_overlap;
 use super::whole_terrain::CutLand;
 use super::{Building, Cells, Portals, Target};
 use crate::bvh::Tree;
-use crate::{Aabb, BLOCK_SIZE, CellIndex, PortalIndex, ROOT_SLACK};
+use crate::{Aabb, BLOCK_SIZE, CellIndex, PortalIndex, ROOT_SLACK, Span};
 
 /// A room whose box reaches into those of more rooms than this is taken to overlap one. That bounds the work, and
 /// a needless zone is only slower to draw.
@@ -148,7 +148,7 @@ fn may_meet_next_blocks_land(land: Land, bounds: Aabb) -> bool {
     bounds.min.z < high + rise && bounds.max.z > low - rise
 }
 
-fn destinations(portals: &Portals, rows: crate::Span) -> impl Iterator<Item = CellIndex> {
+fn destinations(portals: &Portals, rows: Span) -> impl Iterator<Item = CellIndex> {
     portals.link[rows.range()].iter().filter_map(|link| match link.to {
         Target::Cell(cell) => Some(cell),
         Target::Outside | Target::Missing(_) => None,
