@@ -34,20 +34,35 @@ pub fn text_of(
     if source.len() > max_mib << 20 {
         return Err(FileError::new(path, format_args!("has over {max_mib} MiB of JSON; split it")));
     }
-    let bytes = source.read()?;
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let Some(text) = decoded(source.read()?) else {
+        return Err(FileError::new(
+            path,
+            format_args!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
+        ));
+    };
     let fault = match text.trim_start().chars().next() {
-        _ if malformed => format!("is not UTF-8 text; give a {name} file, saved as JSON in UTF-8"),
         _ if text.matches('{').nth(MAX_OBJECTS).is_some() => {
             format!("has over {MAX_OBJECTS} JSON objects; split it")
         }
-        Some(first) if first == opener => return Ok(text.into_owned()),
+        Some(first) if first == opener => return Ok(text),
         Some(first) => {
             format!("begins with {first:?}; give a {name} file, which is JSON that begins with {opener:?}")
         }
         None => format!("is empty; give a {name} file"),
     };
     Err(FileError::new(path, fault))
+}
+
+/// Text in UTF-8, or in UTF-16 if it begins with that byte-order mark. The mark is left out.
+fn decoded(mut bytes: Vec<u8>) -> Option<String> {
+    let unit = match bytes[..] {
+        [0xFF, 0xFE, ..] => u16::from_le_bytes,
+        [0xFE, 0xFF, ..] => u16::from_be_bytes,
+        [0xEF, 0xBB, 0xBF, ..] => return String::from_utf8(bytes.split_off(3)).ok(),
+        _ => return String::from_utf8(bytes).ok(),
+    };
+    let (pairs, []) = bytes[2..].as_chunks() else { return None };
+    char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
 }
 
 /// Parses `text`, the content of `path`, and warns of the fields that `T` does not have.

@@ -2,8 +2,8 @@
 
 use framewalk_walk::{Invalid, require};
 use glam::DVec4;
-use gltf::json::accessor::{ComponentType, sparse::Sparse};
-use gltf::json::{Accessor, Index, buffer};
+use gltf_json::accessor::{ComponentType, sparse::Sparse};
+use gltf_json::{Accessor, Index, buffer};
 
 use super::document::{Document, known, look_up, size};
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, PointLight, Projection, Viewpoint, require};
 use glam::{Vec3, Vec4};
-use gltf::json::extensions::scene::khr_lights_punctual::Type;
+use gltf_json::extensions::scene::khr_lights_punctual::Type;
 
 use super::document::{Document, known, look_up};
 use super::level::{CameraOrLamp, MAX_EXTENT};

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use framewalk_walk::{Invalid, require};
-use gltf::json::validation::{Checked, USize64};
-use gltf::json::{Image, Index, Root, buffer};
+use gltf_json::validation::{Checked, USize64};
+use gltf_json::{Image, Index, Root, buffer};
 use serde_json::Value;
 
 use crate::files::source::Source;
@@ -180,7 +180,7 @@ fn typed(mut value: Value) -> Result<Root, Invalid> {
             "is required by the file and is not supported; export without it"
         );
     }
-    // glTF allows an empty scene and `4.0` for `4`, and the `gltf` crate neither.
+    // glTF allows an empty scene and `4.0` for `4`, and `gltf_json` allows neither.
     let scenes = value.get_mut("scenes").and_then(Value::as_array_mut);
     for scene in scenes.into_iter().flatten().filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use framewalk_walk::names::without_ending;
 use framewalk_walk::{Aabb, Invalid, require, y_up};
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
-use gltf::json::{Index, Node};
+use gltf_json::{Index, Node};
 
 use super::document::{Document, look_up};
 use super::geometry::Geometry;

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use framewalk_walk::{Blend, Invalid, Material, MaterialDesc, Texture, Wrap};
 use glam::{Affine2, Mat2, Vec2, Vec4};
-use gltf::json::material::AlphaMode;
-use gltf::json::mesh::{Mode, Primitive};
-use gltf::json::texture::{Info, WrappingMode};
-use gltf::json::validation::Checked;
-use gltf::json::{self, Index};
+use gltf_json::material::AlphaMode;
+use gltf_json::mesh::{Mode, Primitive};
+use gltf_json::texture::{Info, WrappingMode};
+use gltf_json::validation::Checked;
+use gltf_json::{self as json, Index};
 
 use super::document::{Document, known, look_up};
 use crate::files::images::{self, TexelCount};

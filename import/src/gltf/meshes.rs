@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use framewalk_walk::{Invalid, require, y_up};
 use glam::{DVec4, Vec2, Vec3};
-use gltf::json::mesh::{Mode, Primitive, Semantic};
-use gltf::json::validation::Checked;
+use gltf_json::mesh::{Mode, Primitive, Semantic};
+use gltf_json::validation::Checked;
 
 use super::document::{Document, known, look_up};
 use super::geometry::{Corner, Geometry, Submesh};
