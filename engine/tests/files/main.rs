@@ -70,9 +70,10 @@ fn read_hut(edits: &[(&str, Value)]) -> Result<WorldFile, FileError> {
 }
 
 /// The text as Windows tools save it: with a byte-order mark and CRLF, in UTF-8 and in UTF-16.
-fn saved_on_windows(text: &str) -> [Vec<u8>; 2] {
+fn saved_on_windows(text: &str) -> [Vec<u8>; 3] {
     let text = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
-    [text.encode_utf16().flat_map(u16::to_le_bytes).collect(), text.into_bytes()]
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+    [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), text.into_bytes()]
 }
 
 #[track_caller]

@@ -145,8 +145,7 @@ fn a_world_as_people_save_it_is_the_clean_one() {
     let tables = |content: &[u8]| {
         let file = Folder::new().read_world(content).unwrap();
         assert_eq!(file.warnings, []);
-        let block = &file.blocks[0];
-        format!("{:?}", (block.id(), &block.cells, &block.portals, &block.buildings, &block.objects))
+        format!("{:?}", file.blocks[0].describe())
     };
     // The keys come out sorted, so the version is last.
     let clean = format!("{:#}", hut());

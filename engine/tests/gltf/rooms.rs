@@ -1,7 +1,7 @@
 //! What the names of nodes make: rooms, bounds, props, buildings and outdoor objects.
 
 use framewalk::glam::Vec3;
-use framewalk::{Blend, Camera, Frame, Op, Subject};
+use framewalk::{Blend, Camera, Frame, Op, Rules, Settings, Subject};
 use serde_json::json;
 
 use crate::assert_says;
@@ -190,7 +190,8 @@ fn a_doorway_is_punched_only_if_something_outdoors_runs_through_the_rooms() {
         let mut file = Gltf::new();
         add_inn(&mut file, 0.0);
         file.add("ground", &[floor(&rectangle([-50.0, -50.0], [50.0, 50.0]), height)], None);
-        let (level, mut frame) = (file.level(), Frame::new());
+        let (mut level, mut frame) = (file.level(), Frame::new());
+        level.world.set_settings(level.file.widen(Settings::new(Rules::Retail)));
         level.world.walk(&Camera::new(crate::at([2.0, -5.0, 1.5]), Vec3::Y, [64, 48]), &mut frame).unwrap();
         let is_punched = frame.commands().iter().any(|command| matches!(command.op(), Op::Punch(_)));
         assert_eq!(is_punched, runs_through, "{height}");
