@@ -56,6 +56,9 @@ pub struct Cells {
     /// Whether the outdoors could see it only through portals: all of it is under the land, or inside the shell
     /// of a building that leads to it.
     pub is_covered: Vec<bool>,
+    /// Whether it is covered and overlaps no other room that fits. It is then in the zone of the outdoors, unless the
+    /// next block's land may run through it.
+    pub fits_outdoors: Vec<bool>,
     /// The building whose portals lead to it. If several do, the one that encloses it.
     pub building: Vec<Option<u32>>,
     /// Over `bounds`.

@@ -22,7 +22,7 @@ const NEIGHBOUR_SLOPE: f32 = 1.0;
 /// How far a room may reach over its block's edge by rounding, in metres.
 const EDGE_ROUNDING: f32 = 0.01;
 
-/// Fills in [`Cells::building`], [`Cells::is_covered`] and [`Cells::zone`], and cuts the land to match.
+/// Fills in [`Cells::building`], [`Cells::is_covered`], [`Cells::fits_outdoors`] and [`Cells::zone`], and cuts the land to match.
 pub(super) fn assign_zones(
     cells: &mut Cells,
     portals: &Portals,
@@ -60,6 +60,13 @@ pub(super) fn assign_zones(
             zones.try_add(cell, None);
         }
     }
+    let mut fitting = Zoning { cells, portals, members: zones.members.clone() };
+    for cell in
+        cells.indices().filter(|cell| is_covered[cell.index()] && zones.members[cell.index()].is_none())
+    {
+        fitting.try_add(cell, None);
+    }
+    let fits_outdoors = fitting.members.iter().map(Option::is_some).collect();
     for first in cells.indices() {
         if zones.members[first.index()].is_none() {
             zones.flood(first, &neighbours);
@@ -74,6 +81,7 @@ pub(super) fn assign_zones(
     }
     let cut = land.map(|land| land.cut(cells, portals, &sections)).unwrap_or_default();
     (cells.building, cells.is_covered, cells.zone) = (building, is_covered, zone);
+    cells.fits_outdoors = fits_outdoors;
     cut
 }
 

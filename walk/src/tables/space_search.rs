@@ -43,9 +43,10 @@ impl Room<'_> {
         ListId::of_room(self.holder.id(), self.cell)
     }
 
-    /// Its zone, which is `None` for that of the outdoors.
+    /// Its zone, which is `None` if it shares its objects with the outdoors, as every room that fits there does.
     fn zone(self) -> Option<(BlockSlot, CellIndex)> {
-        Some((self.holder.slot, self.holder.built.cells.zone[self.cell.index()]?))
+        let (cells, row) = (&self.holder.built.cells, self.cell.index());
+        cells.zone[row].filter(|_| !cells.fits_outdoors[row]).map(|first| (self.holder.slot, first))
     }
 
     /// Whether a box may reach into it.
@@ -230,7 +231,7 @@ impl<'a> Search<'a> {
         for room in self.rooms() {
             let (cells, row) = (&room.holder.built.cells, room.cell.index());
             has_outdoors |= cells.seen_outside[row] || cells.building[row].is_some();
-            fit_outdoors &= cells.zone[row].is_none();
+            fit_outdoors &= room.zone().is_none();
             if let Some(building) =
                 cells.building[row].filter(|&at| !buildings.contains(&(room.holder.id(), at)))
             {
