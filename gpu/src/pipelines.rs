@@ -11,7 +11,7 @@ use crate::panels::PanelCorner;
 use crate::runs::Instance;
 use crate::{Coloring, RenderError, RendererDesc};
 
-/// How far from a pixel's centre a surface is tested for its zone, in pixels. With one sample it is a few steps of the
+/// How far a pixel's samples may be from its centre, in pixels. With one sample it is a few steps of the
 /// rasteriser's 1/256 grid. With more it reaches the outermost of the standard sample positions.
 const PIXEL_SLACK: f64 = 1.0 / 64.0;
 const MULTISAMPLED_PIXEL_SLACK: f64 = 0.5;

@@ -10,7 +10,7 @@ use crate::harness::{GPU, Picture, Rgb, channels, flat, walk, with};
 use crate::scenery::*;
 
 const EYE: Vec3 = vec3(36.0, 30.0, 10.0);
-/// By zone.
+/// By polygon.
 const COLORS: [Rgb; 4] = [[200, 0, 0], [0, 200, 0], [0, 0, 200], [200, 200, 0]];
 
 /// A portal that faces the eye: its zones, its distance, and its corners across and up, all from the eye.
@@ -34,8 +34,19 @@ fn zones_of(windows: &[Window]) -> Zones {
     zones
 }
 
-/// Draws each zone's polygon in its colour, cut to that zone. The polygons are measured from the eye.
+/// Draws a polygon for each zone.
 fn shoot(polygons: &[[Vec3; 4]], windows: &[Window], camera: &Camera, desc: RendererDesc) -> Picture {
+    shoot_in(&[0, 1, 2, 3], polygons, windows, camera, desc)
+}
+
+/// Draws each polygon in its colour, cut to its zone. The polygons are measured from the eye.
+fn shoot_in(
+    zones: &[u32],
+    polygons: &[[Vec3; 4]],
+    windows: &[Window],
+    camera: &Camera,
+    desc: RendererDesc,
+) -> Picture {
     let meshes = polygons.iter().zip(COLORS).map(|(&polygon, color)| mesh_of([(paint(color), polygon)]));
     let mut world = World::new(Settings::new(Rules::Retail));
     world.insert_block(floating(meshes.map(|mesh| object(mesh, EYE, None))).build().unwrap());
@@ -44,7 +55,7 @@ fn shoot(polygons: &[[Vec3; 4]], windows: &[Window], camera: &Camera, desc: Rend
     for command in std::mem::take(&mut frame.commands) {
         if let Op::Draw(draw) = command.op() {
             let zone = match world.owner_of(draw.part) {
-                Some((ObjectId::Static { index, .. }, _)) => Zone(index),
+                Some((ObjectId::Static { index, .. }, _)) => Zone(zones[index as usize]),
                 other => panic!("{other:?}"),
             };
             frame.commands.push(Op::CutToZones(Some([Zone(99), zone])).into());
@@ -99,6 +110,23 @@ fn a_surface_in_a_portal_s_plane_is_in_both_zones() {
     let picture = shoot(&halves, &windows, &camera(EYE, vec3(0.2, 1.0, 0.1)), flat());
     assert_eq!(picture.count([0; 3]), 0);
     assert!(picture.count(COLORS[0]).min(picture.count(COLORS[1])) > 5000);
+}
+
+#[test]
+fn nothing_behind_a_wall_shows_along_the_edge_of_its_portal() {
+    // The wall is west of the opening. The first zone has something close behind both.
+    let polygons = [upright([-30.0, 0.2], 4.0, [-30.0, 30.0]), backdrop(9.0), backdrop(5.0)];
+    let windows = [window([0, 1], 4.0, [0.2, 99.0], [-99.0, 99.0])];
+    let rolled = with(camera(EYE, vec3(0.1, 1.0, 0.0)), |camera| camera.up = vec3(0.37, 0.0, 1.0));
+    for sample_count in [1, 4] {
+        let desc = with(flat(), |desc| desc.sample_count = sample_count);
+        let picture = shoot_in(&[0, 1, 0], &polygons, &windows, &rolled, desc);
+        assert!(picture.count(COLORS[0]).min(picture.count(COLORS[1])) > 5000);
+        for pixel in picture.pixels() {
+            let [red, green, blue] = picture.color(pixel);
+            assert!(blue == 0 && red.abs_diff(200 - green) <= 1, "{pixel}, with {sample_count} samples");
+        }
+    }
 }
 
 #[test]

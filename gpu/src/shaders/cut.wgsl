@@ -3,7 +3,7 @@
 // The table that `zones.rs` writes, among the other contents of the ring slot.
 @group(0) @binding(2) var<storage> slot_rows: array<vec4u>;
 
-// How far from a pixel's centre the surface is tested as well, in pixels.
+// How far a pixel's samples may be from its centre, in pixels.
 override PIXEL_SLACK: f32;
 
 // A surface within this many metres of a plane lies in it.
@@ -19,58 +19,90 @@ fn zone_row(row: u32) -> vec4u {
     return slot_rows[frame.zone_table + row];
 }
 
-// The slack covers the rounding of the planes, so that no ray slips between two portals that share an edge.
-fn is_within_edges(point: vec3f, edges: vec2u) -> bool {
-    let slack = 3e-5 + 1e-6 * length(point);
-    var row = edges.x;
-    while row < edges.y && dot(bitcast<vec4f>(zone_row(row)), vec4(point, 1.0)) >= -slack {
-        row++;
-    }
-    return row == edges.y;
+// A point of a surface, and the steps along the surface to the pixels beside and below it.
+struct Footprint {
+    point: vec3f,
+    steps: mat2x3f,
 }
 
-// Whether the ray from the eye to `point` ends in one of two zones. It goes farther at each turn, so it ends.
-fn ends_in(point: vec3f, wanted: vec2u) -> bool {
-    let slack = plane_slack(point);
+// How much a distance along `normal` changes within the pixel slack.
+fn spread(normal: vec3f, steps: mat2x3f) -> f32 {
+    return PIXEL_SLACK * dot(abs(normal * steps), vec2(1.0));
+}
+
+// Within this many metres of a portal's plane, a surface is on both sides of it. One that runs through the plane gets
+// only what rounding needs: a floor that ends there must leave no crack, and land that goes on must leave no line.
+fn crossing_slack(surface: Footprint, normal: vec3f) -> f32 {
+    let facing = unit(cross(unit(surface.steps[0]), unit(surface.steps[1])));
+    let rounding = 5e-5 + 1e-6 * length(surface.point) + spread(normal, surface.steps);
+    return select(rounding, plane_slack(surface.point), abs(dot(facing, normal)) > 0.99);
+}
+
+const MISSED = 0u;
+const GRAZED = 1u;
+const ENTERED = 2u;
+
+// Whether a ray meets a portal's plane within its edges. A ray that passes within the pixel slack of them grazes it,
+// and goes through too. The wall round the portal covers the samples that are outside, so no crack opens, and nothing
+// of the zone before the portal shows along its edge. `ray.steps` are square to the ray.
+fn meet_edges(ray: Footprint, plane: vec4f, edges: vec2u) -> u32 {
+    let approach = -dot(plane.xyz, ray.point);
+    let share = max(plane.w, 0.0) / approach;
+    let crossing = vec4(ray.point * share, 1.0);
+    let rounding = 3e-5 + 1e-6 * length(crossing.xyz);
+    // Without a limit, a portal that is seen edge-on would grow into a long line.
+    let limit = 8.0 * PIXEL_SLACK * share * (length(ray.steps[0]) + length(ray.steps[1]));
+    var met = ENTERED;
+    for (var row = edges.x; row < edges.y && met != MISSED; row++) {
+        let edge = bitcast<vec4f>(zone_row(row));
+        // The normal of the plane through the eye and the edge, scaled to give distances at the crossing.
+        let from_eye = share * edge.xyz - edge.w / approach * plane.xyz;
+        let inside = dot(edge, crossing) + rounding;
+        met = min(met, u32(inside >= 0.0) + u32(inside >= -min(spread(from_eye, ray.steps), limit)));
+    }
+    return met;
+}
+
+// Whether the ray from the eye to a surface ends in one of a cut's two zones. Each turn takes it farther, so it ends.
+fn is_in_zones(surface: Footprint, cut: u32) -> bool {
+    let point = surface.point;
+    let along = point * surface.steps / dot(point, point);
+    let ray = Footprint(point, surface.steps - mat2x3(point * along.x, point * along.y));
+    let wanted = zone_row(cut).xy;
     var zone = zone_row(frame.root_zone);
     // Where the ray last crossed a portal: 0 is the eye, and 1 the point.
     var crossed = -1.0;
     var found = false;
     loop {
         var next = 0u;
-        var nearest = 3e38;
-        var height = 0.0;
+        var least_rank = 3e38;
+        var next_share = 0.0;
+        var lies_in_next = false;
         for (var portal = zone.y; portal < zone.z; portal += 3u) {
             let plane = bitcast<vec4f>(zone_row(portal));
             let approach = -dot(plane.xyz, point);
             let share = max(plane.w, 0.0) / max(approach, 1e-30);
-            let is_met = approach > 0.0 && plane.w - approach < slack && share > crossed && share < nearest;
-            if is_met && is_within_edges(point * share, zone_row(portal + 1u).xy) {
-                next = portal;
-                nearest = share;
-                height = plane.w - approach;
+            let height = plane.w - approach;
+            let slack = crossing_slack(surface, plane.xyz);
+            if approach > 0.0 && height < slack && share > crossed {
+                let met = meet_edges(ray, plane, zone_row(portal + 1u).xy);
+                // Of two portals side by side in one plane, the one that is entered wins.
+                let rank = share * select(1.0, 1.0001, met == GRAZED);
+                if met != MISSED && rank < least_rank {
+                    next = portal;
+                    least_rank = rank;
+                    next_share = share;
+                    lies_in_next = height > -slack;
+                }
             }
         }
         // A point in the portal's plane is in the zones on both sides of it.
-        found = (next == 0u || height > -slack) && any(wanted == zone.xx);
+        found = (next == 0u || lies_in_next) && any(wanted == zone.xx);
         if found || next == 0u {
             break;
         }
         zone = zone_row(next + 2u);
-        crossed = nearest;
-    }
-    return found;
-}
-
-// Whether a cut keeps a pixel, given the steps along the surface to the pixels beside and below it. Points round the
-// centre count too, so that no crack opens where the rasteriser and this test round an edge differently.
-fn is_in_zones(point: vec3f, across: vec3f, down: vec3f, cut: u32) -> bool {
-    let wanted = zone_row(cut).xy;
-    var found = false;
-    for (var probe = 0u; probe < 5u && !found; probe++) {
-        let corner = vec2f(vec2(probe, probe >> 1u) & vec2(1u)) * 2.0 - 1.0;
-        let step = corner * select(PIXEL_SLACK, 0.0, probe == 0u);
-        found = ends_in(point + across * step.x + down * step.y, wanted);
+        crossed = next_share;
     }
     return found;
 }

@@ -273,7 +273,7 @@ fn discarding_fragment(in: Fragment) -> @location(0) vec4f {
     let color = shade(in, base);
     var is_kept = true;
     if ZONED {
-        is_kept = is_in_zones(in.offset, dpdx(in.offset), dpdy(in.offset), in.cut);
+        is_kept = is_in_zones(Footprint(in.offset, mat2x3(dpdx(in.offset), dpdy(in.offset))), in.cut);
     }
     if CLIP_PLANE {
         is_kept &= !is_clipped(in.offset);
