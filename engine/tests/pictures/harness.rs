@@ -155,8 +155,12 @@ impl Picture {
         self.color(self.pixel_of(point))
     }
 
+    pub fn depths(&self) -> Vec<f32> {
+        self.target.read_depth().unwrap()
+    }
+
     pub fn depth_at(&self, point: Vec3) -> f32 {
-        self.target.read_depth().unwrap()[self.index(self.pixel_of(point))]
+        self.depths()[self.index(self.pixel_of(point))]
     }
 
     /// Where the ray through the middle of a pixel meets the plane `point[axis] = value`.

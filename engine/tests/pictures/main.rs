@@ -12,6 +12,7 @@ mod harness;
 mod host;
 mod lasting;
 mod light;
+mod modern;
 mod particles;
 mod portals;
 mod rays;
