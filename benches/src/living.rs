@@ -20,11 +20,12 @@ type Group<'a> = BenchmarkGroup<'a, WallTime>;
 
 const BLOCK: BlockId = BlockId::new(100, 100);
 const CROWDS: [usize; 2] = [1000, 10_000];
-/// Two points in neighbouring landcells, one on the line between them, and one in the house.
+/// Two points in neighbouring landcells, one on the line between them, one in the house and one in its doorway.
 const WEST: Vec3 = vec3(12.0, 12.0, 2.0);
 const EAST: Vec3 = vec3(36.0, 12.0, 2.0);
 const ON_THE_LINE: Vec3 = vec3(24.0, 12.0, 2.0);
 const INDOORS: Vec3 = vec3(105.0, 105.0, 2.0);
+const IN_THE_DOORWAY: Vec3 = vec3(105.0, 100.2, 1.0);
 const VALID: &str = "a bench's calls are valid";
 
 fn main() {
@@ -177,7 +178,12 @@ fn crowds(group: &mut Group, rules: Rules) {
 
 /// A hundred movers whose parts circle their origins. The size counts the parts of all.
 fn poses(group: &mut Group, rules: Rules) {
-    for (place, point) in [("outdoors", WEST), ("on_a_line", ON_THE_LINE), ("indoors", INDOORS)] {
+    for (place, point) in [
+        ("outdoors", WEST),
+        ("on_a_line", ON_THE_LINE),
+        ("indoors", INDOORS),
+        ("in_a_doorway", IN_THE_DOORWAY),
+    ] {
         for parts in [100, 1000] {
             let troop = || {
                 let (mut world, model) = (homestead(rules), Model::new(vec![Part::new(cube(0.1)); parts]));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{IVec2, Vec3};
+use glam::{IVec2, Vec3, Vec3A};
 
 use crate::geometry::EPSILON;
 
@@ -158,12 +158,14 @@ pub struct Landcell(pub IVec2);
 impl Landcell {
     /// The outside cell of a point in `block`'s space.
     // Position::get_outside_cell_id
+    #[inline]
     pub fn under(block: BlockId, point: Vec3) -> Self {
-        let along = |metres: f32| if metres.abs() < EPSILON { 0.0 } else { (metres / LANDCELL_SIZE).floor() };
-        let far_off_the_map = 1e6;
+        const FAR_OFF_THE_MAP: IVec2 = IVec2::splat(1_000_000);
+        // A vector's floor is inline, where a scalar's is a call.
+        let metres = Vec3A::from(point);
         let squares =
-            glam::vec2(along(point.x), along(point.y)).map(|n| n.clamp(-far_off_the_map, far_off_the_map));
-        Self(block.xy() * 8 + squares.as_ivec2())
+            Vec3A::select(metres.abs().cmplt(Vec3A::splat(EPSILON)), Vec3A::ZERO, metres / LANDCELL_SIZE);
+        Self(block.xy() * 8 + squares.floor().truncate().as_ivec2().clamp(-FAR_OFF_THE_MAP, FAR_OFF_THE_MAP))
     }
 
     /// The map coordinates of its block.

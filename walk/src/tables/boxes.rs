@@ -23,7 +23,7 @@ impl<B> Boxes<'_, B> {
         match self {
             Self::All(boxes) => boxes.iter().any(test),
             Self::Moved(moved) => {
-                moved.check(test);
+                moved.check(|part| test(part) && (moved.is_searched)(part));
                 false
             }
         }
@@ -39,6 +39,8 @@ pub(super) struct MovedPart<'a, B> {
     pub rows: Range<usize>,
     /// The box of the part in a row.
     pub box_of: &'a dyn Fn(usize) -> B,
+    /// Whether the search was given a box. Those that it was not still count toward the landcells.
+    pub is_searched: &'a dyn Fn(&B) -> bool,
     /// Whether the move has changed an answer.
     pub matters: Cell<bool>,
 }

@@ -22,6 +22,10 @@ pub(super) struct Overlap {
     later: BTreeSet<ListId>,
     /// The corners of a rectangle of the map that holds every block whose presence mattered.
     watched: Option<[IVec2; 2]>,
+    /// Whether retail's search tested any portal.
+    pub has_portals: bool,
+    /// Whether the modern search left the rooms by an exit, and so had no need to look for other ways out.
+    pub has_exit: bool,
 }
 
 impl Overlap {

@@ -66,6 +66,8 @@ pub struct PartList {
     /// Ascending. The last is no hole.
     keys: Vec<Key>,
     holes: usize,
+    /// The row after the last that was put. Parts tend to be moved in order, so it is tried before a search.
+    cursor: usize,
 }
 
 impl PartList {
@@ -100,8 +102,9 @@ impl PartList {
 
     /// Lists consecutive parts whose ranks count up from `rank`, or updates their bounds if they are listed.
     pub(super) fn put(&mut self, parts: Span, rank: u64, bounds: impl Iterator<Item = Sphere>) {
-        let mut row = self.row_of(rank);
-        if self.keys.get(row) != Some(&Key { rank, is_hole: false }) {
+        let key = Key { rank, is_hole: false };
+        let mut row = if self.keys.get(self.cursor) == Some(&key) { self.cursor } else { self.row_of(rank) };
+        if self.keys.get(row) != Some(&key) {
             row = self.insert(row, parts, rank);
         }
         for bound in bounds {
@@ -109,6 +112,7 @@ impl PartList {
             self.set_bound(row, bound);
             row += 1;
         }
+        self.cursor = row;
     }
 
     /// Takes out the `count` parts that were [put](Self::put) with `rank`. Gives whether the list is now short or has

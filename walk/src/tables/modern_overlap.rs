@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::boxes::{Boxes, MovedPart};
 use super::listing::{Overlap, blocks_in};
 use super::oriented_box::OrientedBox;
-use super::space_search::Search;
+use super::space_search::{Room, Search};
 use super::{ListId, Object, Placement, Role, Tables};
 use crate::block::MAX_REACH;
 use crate::{Aabb, BlockSlot, CellId, CellIndex, Landcell, Location, Transform};
@@ -25,11 +25,16 @@ pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
         add_particle_cells(tables, object, home, &mut found);
         return found;
     }
-    let boxes: PartBoxes = object.parts.range().map(|row| tables.parts.oriented_box(row)).collect();
+    let mut boxes: PartBoxes = object.parts.range().map(|row| tables.parts.oriented_box(row)).collect();
+    let hull =
+        boxes.iter().map(OrientedBox::hull).reduce(Aabb::union).unwrap_or(Aabb::around([home.point()]));
+    let cell = tables.room_of(home);
+    if let Some(room) = cell.and_then(|cell| Room::of_cell(tables, cell, home.block())) {
+        boxes.retain(|part| !room.confines(part));
+    }
     let mut search = Search::of_boxes(tables, home.block(), &boxes, &mut found);
     search.anchor = anchor_of(tables, object);
-    let hull = if boxes.is_empty() { Aabb::around([home.point()]) } else { search.hull };
-    let is_outdoors = search.run_from(tables.room_of(home));
+    let is_outdoors = search.run_from(cell);
     let [min, max] = landcells_under(home, hull);
     found.watch(min >> 3);
     found.watch(max >> 3);
@@ -42,17 +47,24 @@ pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
 /// Whether an object's cells may have changed now that the part in `row` has left `before`.
 pub(super) fn is_changed_by(tables: &Tables, object: &Object, row: usize, before: Placement) -> bool {
     let Some(home) = object.home else { return false };
+    let room = tables.parts.home[row].and_then(|cell| Room::of_cell(tables, cell, home.block()));
+    let is_searched = |part: &OrientedBox| !room.is_some_and(|room| room.confines(part));
     let moved = MovedPart {
         before: tables.parts.oriented_box_at(row, before),
         after: tables.parts.oriented_box(row),
         row,
         rows: object.parts.range(),
         box_of: &|row| tables.parts.oriented_box(row),
+        is_searched: &is_searched,
         matters: Cell::new(false),
     };
     moved.check_landcells(home.block(), OrientedBox::hull);
+    if !is_searched(&moved.before) && !is_searched(&moved.after) {
+        return moved.matters.get();
+    }
     let is_room = |list: &&ListId| list.cell().is_some();
     let mut found = Overlap::default();
+    found.has_exit = object.overlap.has_exit;
     found.lists.extend(object.lists().iter().filter(is_room).copied());
     let search = Search {
         boxes: Boxes::Moved(&moved),

@@ -118,17 +118,20 @@ pub(super) fn is_changed_by(tables: &Tables, object: &Object, row: usize, before
         row,
         rows: object.parts.range(),
         box_of: &box_of,
+        is_searched: &|_| true,
         matters: Cell::new(false),
     };
     moved.check_landcells(home.block(), PartBox::footprint);
+    if object.overlap.has_portals {
+        let mut found = Overlap::default();
+        found.lists.extend_from_slice(object.lists());
+        let body = Body::Boxes(Boxes::Moved(&moved));
+        Search { tables, block: home.block(), body, found, has_been_outside: false }.spread();
+    }
     // The origin of the first part counts toward the landcells too.
-    let origins =
-        [&moved.before, &moved.after].map(|part| Landcell::under(home.block(), part.transform.position));
-    let mut found = Overlap::default();
-    found.lists.extend_from_slice(object.lists());
-    let body = Body::Boxes(Boxes::Moved(&moved));
-    Search { tables, block: home.block(), body, found, has_been_outside: false }.spread();
-    moved.matters.get() || (row == moved.rows.start && origins[0] != origins[1])
+    let under_origin = |part: &PartBox| Landcell::under(home.block(), part.transform.position);
+    moved.matters.get()
+        || (row == moved.rows.start && under_origin(&moved.before) != under_origin(&moved.after))
 }
 
 fn part_box(tables: &Tables, row: usize, placement: Placement) -> PartBox {
@@ -205,6 +208,7 @@ impl Search<'_> {
 
     /// Adds the cell behind a portal whose owner sits at `frame`, if the body reaches into it.
     fn try_portal(&mut self, holder: &Block, frame: Transform, portal: PortalIndex) {
+        self.found.has_portals = true;
         let (cells, portals) = (&holder.built.cells, &holder.built.portals);
         let Target::Cell(next) = portals.link[portal.index()].to else { return };
         let (volume, next_frame) =

@@ -31,14 +31,43 @@ const UNDERSIDE_Z: f32 = -0.5;
 
 /// An interior cell.
 #[derive(Clone, Copy)]
-struct Room<'a> {
+pub(super) struct Room<'a> {
     holder: &'a Block,
     cell: CellIndex,
     /// What takes a point from the space of the search into that of `holder`.
     offset: Vec3,
 }
 
-impl Room<'_> {
+impl<'a> Room<'a> {
+    /// A room, if it is present, for boxes in the space of `block`.
+    pub fn of_cell(tables: &'a Tables, id: CellId, block: BlockId) -> Option<Self> {
+        let (holder, cell) = tables.interior(id)?;
+        Some(Self { holder, cell, offset: block.offset_from(id.block()) })
+    }
+
+    /// Whether a box is plainly in it alone: within its convex shell and away from its portals. Most parts are, and a
+    /// search can leave them out.
+    pub fn confines(self, part: &OrientedBox) -> bool {
+        let (cells, row) = (&self.holder.built.cells, self.cell.index());
+        let volume = &cells.volume[row];
+        let Some(bounds) = volume.bounds.filter(|_| volume.convex) else { return false };
+        let placed = part.shifted(self.offset);
+        let local = placed.in_space(cells.transform[row]);
+        let hull = local.hull();
+        (bounds.min - hull.min).max(hull.max - bounds.max).max_element() <= MARGIN
+            && volume.planes.iter().all(|plane| local.reach(plane.flipped()) <= MARGIN)
+            && self.portals_near(placed.hull()).next().is_none()
+    }
+
+    /// Those of its portals that a box may be in, given the box's hull in `holder`'s space.
+    fn portals_near(self, hull: Aabb) -> impl Iterator<Item = PortalIndex> + use<'a> {
+        let (near, built) = (grown(hull, PORTAL_REACH), &self.holder.built);
+        let is_near = move |&portal: &PortalIndex| {
+            Aabb::around(built.portals.placed_polygon(portal).iter().copied()).meets(near, 0.0)
+        };
+        built.portals.meeting(built.cells.portals[self.cell.index()], near).filter(is_near)
+    }
+
     fn list(self) -> ListId {
         ListId::of_room(self.holder.id(), self.cell)
     }
@@ -71,7 +100,7 @@ impl Room<'_> {
         let placed = part.shifted(self.offset);
         let local = placed.in_space(cells.transform[row]);
         let mut walls = cells.shell[row].iter().flat_map(|shell| shell.triangles_meeting(local.hull()));
-        let mut openings = portals.meeting(cells.portals[row], grown(placed.hull(), PORTAL_REACH));
+        let mut openings = self.portals_near(placed.hull());
         walls.any(|(triangle, _)| local.pierces(triangle, MARGIN))
             || openings.any(|portal| placed.touches(portals.placed_polygon(portal), MARGIN))
     }
@@ -131,7 +160,7 @@ impl<'a> Search<'a> {
         if let Some((holder, cell)) = home.and_then(|room| self.tables.interior(room)) {
             self.found.add(ListId::of_room(holder.id(), cell));
         }
-        self.run()
+        if matches!(self.boxes, Boxes::All([])) { self.is_outdoors } else { self.run() }
     }
 
     /// Lets each room that has been found, new ones included, add more.
@@ -149,7 +178,10 @@ impl<'a> Search<'a> {
             }
         };
         spread(&mut self);
-        if self.starts_indoors && self.passes_walls && (!self.is_outdoors || self.is_checking()) {
+        if !self.is_checking() {
+            self.found.has_exit = self.is_outdoors;
+        }
+        if self.starts_indoors && self.passes_walls && !self.found.has_exit {
             self.is_outdoors |= self.pokes_outdoors();
         }
         if self.is_outdoors {
@@ -189,11 +221,7 @@ impl<'a> Search<'a> {
     /// Those of a room's portals that a part, or the line to it from the anchor, may meet.
     fn portals_near(&self, room: Room<'a>) -> impl Iterator<Item = PortalIndex> + use<'a> {
         let hull = self.anchor.map_or(self.hull, |at| self.hull.union(Aabb { min: at, max: at }));
-        let (near, built) = (grown(shifted(hull, room.offset), PORTAL_REACH), &room.holder.built);
-        let is_near = move |&portal: &PortalIndex| {
-            Aabb::around(built.portals.placed_polygon(portal).iter().copied()).meets(near, 0.0)
-        };
-        built.portals.meeting(built.cells.portals[room.cell.index()], near).filter(is_near)
+        room.portals_near(shifted(hull, room.offset))
     }
 
     fn pokes_into(&self, room: Room<'a>) -> bool {
@@ -319,9 +347,14 @@ impl<'a> Search<'a> {
         Some(Room { holder: self.tables.blocks.get(list.block)?, cell: list.cell()?, offset })
     }
 
-    /// Whether it is worth asking if a room is reached. A check asks about those that were found too.
+    /// Whether it is worth asking if a room is reached. A check asks about those that were found too, but for the
+    /// home room.
     fn may_add(&self, room: Room<'a>) -> bool {
-        self.is_checking() || !self.found.has(room.list())
+        if self.is_checking() {
+            !(self.starts_indoors && self.found.lists.first() == Some(&room.list()))
+        } else {
+            !self.found.has(room.list())
+        }
     }
 
     fn is_checking(&self) -> bool {
