@@ -7,6 +7,7 @@
 mod village;
 
 use std::alloc::System;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,8 @@ enum Stable {
         subset: u16,
         state: DrawState,
         pose: Pose,
+        /// What it is cut to. Zones are numbered in the order in which the draws first name them.
+        zones: Option<[usize; 2]>,
         owner: Option<(Result<ObjectId, usize>, usize)>,
     },
     Panel(bool, Vec<PanelVertex>),
@@ -41,6 +44,12 @@ enum Stable {
 /// The frame's commands without those of emitters. A mover is named by its place in `movers`.
 fn stable_commands(world: &World, frame: &Frame, movers: &[MoverId]) -> Vec<(Stage, Stable)> {
     let (mut stage, mut commands) = (Stage::Sky, Vec::new());
+    let mut zones: Option<[Zone; 2]> = None;
+    let mut numbers = HashMap::from([(Zone::OUTDOORS, 0)]);
+    let mut number_of = |zone: Zone| {
+        let next = numbers.len();
+        *numbers.entry(zone).or_insert(next)
+    };
     let corners =
         |rows: std::ops::Range<u32>| frame.panel_vertices()[rows.start as usize..rows.end as usize].to_vec();
     for command in frame.commands() {
@@ -71,12 +80,17 @@ fn stable_commands(world: &World, frame: &Frame, movers: &[MoverId]) -> Vec<(Sta
                     positions,
                     subset: draw.subset,
                     state: draw.state,
+                    zones: zones.map(|zones| zones.map(&mut number_of)),
                     pose: world.pose_of(frame, draw).unwrap(),
                     owner,
                 }
             }
             Op::Punch(rows) => Stable::Panel(true, corners(rows)),
             Op::Seal(rows) => Stable::Panel(false, corners(rows)),
+            Op::CutToZones(next) => {
+                zones = next;
+                continue;
+            }
             other => Stable::Other(other),
         };
         commands.push((stage, stable));
@@ -169,7 +183,9 @@ fn a_streamed_world_equals_one_built_at_once_and_its_memory_levels_off() {
 
         if number % FRAMES_A_SAMPLE == 0 {
             let commands = stable_commands(&world, &frame, &movers);
-            assert!(commands == built_at_once(&world, &land, &cart, &movers, &camera), "frame {number}");
+            let expected = built_at_once(&world, &land, &cart, &movers, &camera);
+            let first_difference = commands.iter().zip(&expected).find(|(a, b)| a != b);
+            assert!(commands == expected, "frame {number}: {first_difference:?}");
             incomplete_samples += usize::from(world.pending_blocks() > 0);
             draws_of_movers += commands
                 .iter()
