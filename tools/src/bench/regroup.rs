@@ -1,76 +1,105 @@
 //! The regrouping baseline: what engines usually do with a frame's visible draws.
 //!
 //! It sorts them by pipeline and mesh, and drops the panels. The submitter then instances the neighbours and
-//! makes one multi-draw a pipeline, so both renderers have the same shaders, pools and ring, and differ only
-//! in their order.
+//! makes one multi-draw a pipeline, so both renderers have the same shaders, pools, ring and depth prepass, and
+//! differ only in their order. A draw keeps its index ranges, and the zones that it is cut to.
 
-use framewalk::{Command, Op, Stage};
+use framewalk::{Command, Op, Rules, Stage, Zone};
 use framewalk_jobs::zone;
+use framewalk_walk::Recording;
 
-/// Where the pipeline starts in a key. The mesh and the subset lie below.
-const PIPELINE_SHIFT: u32 = 48;
+/// The bit of a key for the pipelines that cut to zones. The mesh and the subset lie below it.
+const ZONED: u64 = 1 << 48;
 /// The bit of a key for the pipelines with the sun off.
-const LAMPLIT: u64 = 1 << PIPELINE_SHIFT;
+const LAMPLIT: u64 = 1 << 49;
+/// Where the draw state starts in a key.
+const STATE_SHIFT: u32 = 50;
+
+/// What an [`Op::CutToZones`] says.
+type Cut = Option<[Zone; 2]>;
+
+/// A draw that waits for the sort.
+#[derive(Clone, Copy)]
+struct Keyed {
+    key: u64,
+    /// Its row of [`Regrouper::source`].
+    row: u32,
+    /// Its row of [`Regrouper::cuts`].
+    cut: u32,
+}
 
 /// The scratch of the sort. Reused, it stops growing.
 #[derive(Default)]
 pub struct Regrouper {
     /// The walk's commands.
     source: Vec<Command>,
-    /// The keys and rows of the draws that write depth.
-    solid: Vec<(u64, u32)>,
-    /// Those of the draws that do not.
-    blended: Vec<(u64, u32)>,
+    /// Its cuts in order, from the lack of one that a frame starts with.
+    cuts: Vec<Cut>,
+    /// The draws that write depth.
+    solid: Vec<Keyed>,
+    /// The draws that do not.
+    blended: Vec<Keyed>,
     /// What comes after them, in the walk's order: the weather and the host's turns.
-    late: Vec<(Stage, Command)>,
+    late: Vec<(Stage, Cut, Command)>,
 }
 
 impl Regrouper {
-    /// Reorders `commands`: the sky, the opaque and clipped draws, the blended ones, then the rest.
-    pub fn regroup(&mut self, commands: &mut Vec<Command>) {
+    /// Reorders a frame's commands: the sky, the opaque and clipped draws, the blended ones, then the rest.
+    pub fn regroup(&mut self, frame: &mut Recording) {
         zone!("regroup");
+        let commands = &mut frame.commands;
         std::mem::swap(&mut self.source, commands);
         commands.clear();
-        let mut marked = None;
-        let mut write = |stage, command| {
-            if marked.replace(stage) != Some(stage) {
+        let (mut written_stage, mut written_cut) = (None, None);
+        let mut write = |stage, cut: Cut, command| {
+            if written_stage.replace(stage) != Some(stage) {
                 commands.push(Op::Stage(stage).into());
+            }
+            if std::mem::replace(&mut written_cut, cut) != cut {
+                commands.push(Op::CutToZones(cut).into());
             }
             commands.push(command);
         };
 
-        let (mut stage, mut past_sky) = (Stage::Sky, false);
+        self.cuts.clear();
+        self.cuts.push(None);
+        let (mut stage, mut past_sky, mut cut) = (Stage::Sky, false, None);
         for (row, &command) in (0..).zip(&self.source) {
             match command.op() {
                 Op::Stage(mark) => (stage, past_sky) = (mark, past_sky || mark != Stage::Sky),
+                Op::CutToZones(zones) => {
+                    cut = zones;
+                    self.cuts.push(zones);
+                }
                 // The sky has no depth, so its layers keep their order.
-                Op::Draw(_) | Op::HostTurn(_) if !past_sky => write(stage, command),
+                Op::Draw(_) | Op::HostTurn(_) if !past_sky => write(stage, cut, command),
                 Op::Draw(draw) if stage != Stage::Sky => {
-                    let pipeline = (draw.state.index() as u64) << 1 | u64::from(!stage.is_sunlit());
-                    let key = pipeline << PIPELINE_SHIFT
+                    let key = (draw.state.index() as u64) << STATE_SHIFT
+                        | if stage.is_sunlit() { 0 } else { LAMPLIT }
+                        | if cut.is_some() { ZONED } else { 0 }
                         | (draw.mesh.index() as u64) << 16
                         | u64::from(draw.subset);
-                    if draw.state.writes_depth() { &mut self.solid } else { &mut self.blended }
-                        .push((key, row));
+                    let draws = if draw.state.writes_depth() { &mut self.solid } else { &mut self.blended };
+                    draws.push(Keyed { key, row, cut: self.cuts.len() as u32 - 1 });
                 }
-                Op::Draw(_) | Op::HostTurn(_) => self.late.push((stage, command)),
+                Op::Draw(_) | Op::HostTurn(_) => self.late.push((stage, cut, command)),
                 _ => {}
             }
         }
 
-        // The walk goes far to near and the sort is stable, so a mesh's solid instances go near to far, which
+        // Retail's walk goes far to near and the sort is stable, so a mesh's solid instances go near to far, which
         // suits the early depth test.
-        self.solid.reverse();
+        if frame.rules == Rules::Retail {
+            self.solid.reverse();
+        }
         for draws in [&mut self.solid, &mut self.blended] {
-            radsort::sort_by_key(draws, |&(key, _)| key);
-            for (key, row) in draws.drain(..) {
-                write(
-                    if key & LAMPLIT == 0 { Stage::Landscape } else { Stage::Interior },
-                    self.source[row as usize],
-                );
+            radsort::sort_by_key(draws, |draw| draw.key);
+            for Keyed { key, row, cut } in draws.drain(..) {
+                let stage = if key & LAMPLIT == 0 { Stage::Landscape } else { Stage::Interior };
+                write(stage, self.cuts[cut as usize], self.source[row as usize]);
             }
         }
-        self.late.drain(..).for_each(|(stage, command)| write(stage, command));
+        self.late.drain(..).for_each(|(stage, cut, command)| write(stage, cut, command));
     }
 }
 
@@ -79,11 +108,10 @@ mod tests {
     use std::collections::HashSet;
 
     use framewalk::wgpu::InstanceFlags;
-    use framewalk::{Camera, DebugView, Draw, Frame, RendererDesc, Rules, Settings, World};
+    use framewalk::{Camera, DebugView, Draw, Frame, RendererDesc, Settings, World};
     use framewalk_fixtures::scenes;
     use framewalk_gpu::Submitter;
     use framewalk_gpu::offscreen::{Headless, Target};
-    use framewalk_walk::Recording;
 
     use super::*;
 
@@ -92,7 +120,7 @@ mod tests {
         let mut frame = Frame::new();
         world.walk(camera, &mut frame).unwrap();
         let mut regrouped = frame.recording().clone();
-        Regrouper::default().regroup(&mut regrouped.commands);
+        Regrouper::default().regroup(&mut regrouped);
         [frame.recording().clone(), regrouped]
     }
 
@@ -136,6 +164,38 @@ mod tests {
             }
             assert_eq!(walked, regrouped, "{}", pose.name);
         }
+    }
+
+    #[test]
+    fn a_modern_draw_keeps_its_ranges_and_its_zones() {
+        let (world, scene) = scenes::open("arwic", Settings::new(Rules::Modern)).unwrap();
+        let cut_draws = |frame: &Recording| {
+            let (mut cut, mut draws) = (None, Vec::new());
+            for command in &frame.commands {
+                match command.op() {
+                    Op::CutToZones(zones) => cut = zones,
+                    Op::Draw(draw) => draws.push((draw, frame.index_ranges.of(draw).map(<[_]>::to_vec), cut)),
+                    _ => {}
+                }
+            }
+            draws.sort_by_key(|(draw, ..)| (draw.part.index(), draw.subset, draw.pose));
+            draws
+        };
+        let mut ranged = 0;
+        for pose in &scene.tour {
+            let mut walked = both_orders(&world, &pose.camera)[0].clone();
+            // The town needs no cuts, so its commands get one of three before every fifth.
+            let cuts = [None, Some([Zone(1), Zone(2)]), Some([Zone(0), Zone(3)])];
+            let fives = walked.commands.chunks(5).zip(cuts.into_iter().cycle());
+            walked.commands =
+                fives.flat_map(|(five, cut)| [&[Op::CutToZones(cut).into()], five].concat()).collect();
+            let mut regrouped = walked.clone();
+            Regrouper::default().regroup(&mut regrouped);
+            assert_ne!(walked.commands, regrouped.commands, "{}", pose.name);
+            assert_eq!(cut_draws(&walked), cut_draws(&regrouped), "{}", pose.name);
+            ranged += cut_draws(&regrouped).iter().filter(|(_, ranges, _)| ranges.is_some()).count();
+        }
+        assert!(ranged > 0);
     }
 
     /// The catacombs have no panels and, until their fires are stepped, nothing blended.

@@ -85,6 +85,7 @@ impl Kernels {
     }
 }
 
+/// One sphere at a time, with no branch on the data, since a predictor cannot learn which spheres pass.
 fn scalar_spheres(
     spheres: &[SphereLanes],
     offset: Vec3,
@@ -96,14 +97,16 @@ fn scalar_spheres(
         *mask = SphereMasks::default();
         for lane in 0..LANES {
             let (center, radius) = (lanes.get(lane).center + offset, lanes.radius[lane] + slack);
+            let mut depth = f32::MIN;
             for planes in cones.iter() {
-                let mut distances = planes.iter().map(|plane| plane.distance(center));
-                let inside = distances.try_fold(true, |inside, distance| {
-                    (distance >= -radius).then_some(inside & (distance > radius))
-                });
-                mask.touching |= u8::from(inside.is_some()) << lane;
-                mask.inside |= u8::from(inside == Some(true)) << lane;
+                // These compile to one instruction each, where `f32::min` and `max` add a test for NaN.
+                let least = (planes.iter().map(|plane| plane.distance(center)))
+                    .fold(f32::MAX, |least, distance| if least < distance { least } else { distance });
+                depth = if depth > least { depth } else { least };
             }
+            let touching = depth >= -radius;
+            mask.touching |= u8::from(touching) << lane;
+            mask.inside |= u8::from(touching & (depth > radius)) << lane;
         }
     }
 }
