@@ -7,6 +7,7 @@ mod changes;
 mod floods;
 mod kernels;
 mod locality;
+mod occlusion;
 mod rendering;
 mod retail;
 mod subject;
@@ -55,6 +56,7 @@ fn main() {
         }
         walks::doubled_doors(&mut criterion, label, rules);
     }
+    occlusion::unmarked_town(&mut criterion);
     floods::bench(&mut criterion);
     criterion.final_summary();
 }
@@ -69,6 +71,9 @@ fn bench_world(
     let mut group = criterion.benchmark_group(format!("{rules}/{name}"));
     group.sampling_mode(SamplingMode::Flat);
     walks::bench(&mut group, &mut subject);
+    if subject.world.settings().rules == Rules::Modern {
+        occlusion::bench(&mut group, &mut subject);
+    }
     kernels::bench(&mut group, &subject);
     if let Some(gpu) = gpu {
         rendering::bench(&mut group, &mut subject, gpu);

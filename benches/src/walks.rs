@@ -57,7 +57,7 @@ pub fn doubled_doors(criterion: &mut Criterion, label: &str, rules: Rules) {
 }
 
 /// Times one step of each walk of a lap. The others run too, and leave the caches as a frame does.
-fn step(world: &World, cameras: &[Camera], pick: fn(Timings) -> Duration) -> impl FnMut(&mut Bencher) {
+pub fn step(world: &World, cameras: &[Camera], pick: fn(Timings) -> Duration) -> impl FnMut(&mut Bencher) {
     let mut frame = Frame::new();
     frame.set_timing(true);
     move |bencher| {

@@ -8,10 +8,13 @@ mod submission;
 mod walks;
 
 use std::io;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
-use framewalk::{Frame, Op, World};
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+use framewalk::files::NamedCamera;
+use framewalk::{Counters, Frame, Op, World};
 
 use self::figures::Figures;
 pub use self::heap::Heap;
@@ -20,12 +23,13 @@ use crate::open::{PosesArg, WalkOptions, WorldArg, rules_name, walk_pose};
 
 const MAX_SECONDS: f64 = 3600.0;
 /// The figures that the table shows for each pose. The JSON has them all.
-const POSE_COLUMNS: [&str; 10] = [
+const POSE_COLUMNS: [&str; 11] = [
     "commands",
     "triangles",
     "walk_us",
     "serial_us",
     "reference_us",
+    "other_walk_us",
     "gpu_calls",
     "submit_us",
     "direct_submit_us",
@@ -51,6 +55,36 @@ pub struct Args {
     /// How long to sample the walks; with --gpu, submission and whole frames each take as long again
     #[arg(long, value_name = "N", default_value = "2", value_parser = seconds)]
     seconds: Duration,
+    /// Also time the same poses with other options or in another world, as in --against '--occlusion off'
+    #[arg(long, value_name = "[WORLD] OPTIONS", allow_hyphen_values = true, value_parser = other)]
+    against: Option<Other>,
+}
+
+/// The words of `--against`. It inherits none of the run's own options.
+#[derive(Parser, Clone)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct Other {
+    world: Option<PathBuf>,
+    #[command(flatten)]
+    options: WalkOptions,
+}
+
+fn other(text: &str) -> Result<Other, String> {
+    Other::try_parse_from(text.split_whitespace()).map_err(|error| {
+        let message = error.to_string();
+        let fault = message.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        format!("{fault}; give a world, options of every command, or both")
+    })
+}
+
+impl Other {
+    fn open(&self, own: &WorldArg, poses: &[NamedCamera]) -> Result<World> {
+        let name = self.world.as_ref().unwrap_or(&own.name).clone();
+        let mut opened = WorldArg { name }.open(&self.options)?;
+        opened.keep_all_blocks();
+        poses.iter().try_for_each(|pose| opened.approach(pose))?;
+        Ok(opened.world)
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -68,13 +102,9 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     });
     let (world, poses) = &opened?;
     ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
-    let mut frame = Frame::new();
-    let (mut counters, mut triangles) = (Vec::new(), Vec::new());
-    for pose in poses {
-        walk_pose(world, pose, &mut frame)?;
-        counters.push(frame.counters());
-        triangles.push(triangles_drawn(world, &frame));
-    }
+    let (counters, triangles) = count(world, poses)?;
+    let other =
+        args.against.as_ref().map(|other| other.open(&args.world, poses)).transpose().context("--against")?;
     let devices = args.gpu.then(submission::Devices::open).transpose()?;
 
     let mut figures = Figures::default();
@@ -85,6 +115,11 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     figures.add_medians("triangles", triangles);
     figures.add_medians("cells", counters.iter().map(|counters| counters.cells));
     figures.add_medians("views", counters.iter().map(|counters| counters.views));
+    if let Some(other) = &other {
+        let (counters, triangles) = count(other, poses).context("--against")?;
+        figures.add_medians("other_commands", counters.iter().map(|counters| counters.commands));
+        figures.add_medians("other_triangles", triangles);
+    }
     let census = world.census();
     let objects = census.objects + census.movers + census.emitters;
     figures.add("world_bytes", heap.bytes);
@@ -92,14 +127,26 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
 
     let cameras: Vec<_> = poses.iter().map(|pose| pose.camera).collect();
     let sampler = Sampler { cameras: &cameras, duration: args.seconds, cold: args.cold, lead_in: true };
-    walks::measure(world, sampler, &mut figures)?;
-    devices.iter().try_for_each(|devices| submission::measure(devices, world, sampler, &mut figures))?;
+    walks::measure(world, other.as_ref(), sampler, &mut figures)?;
+    if let Some(devices) = &devices {
+        submission::measure(devices, world, other.as_ref(), sampler, &mut figures)?;
+    }
 
     let out = &mut io::stdout().lock();
     match args.json {
         true => Ok(figures.write_json(out, poses)?),
         false => Ok(figures.write_table(out, poses, &POSE_COLUMNS)?),
     }
+}
+
+/// The counters and the triangles of each pose's frame.
+fn count(world: &World, poses: &[NamedCamera]) -> Result<(Vec<Counters>, Vec<usize>)> {
+    let mut frame = Frame::new();
+    let count_pose = |pose| {
+        walk_pose(world, pose, &mut frame)?;
+        Ok((frame.counters(), triangles_drawn(world, &frame)))
+    };
+    poses.iter().map(count_pose).collect()
 }
 
 /// The triangles of the subsets that a frame draws. Panels and the host's own draws are not counted.

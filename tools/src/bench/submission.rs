@@ -31,12 +31,19 @@ impl Devices {
     }
 }
 
-pub fn measure(devices: &Devices, world: &World, sampler: Sampler, figures: &mut Figures) -> Result<()> {
+pub fn measure(
+    devices: &Devices,
+    world: &World,
+    other: Option<&World>,
+    sampler: Sampler,
+    figures: &mut Figures,
+) -> Result<()> {
     const MERGED: usize = 0;
     const DIRECT: usize = 1;
     const VALIDATED: usize = 2;
     const REGROUPED: usize = 3;
-    let mut paths = [
+    const OTHER: usize = 4;
+    let mut paths = vec![
         RenderPath::new(&devices.plain, world, Submission::Merged, None)?,
         RenderPath::new(&devices.plain, world, Submission::Direct, None)?,
         RenderPath::new(&devices.validating, world, Submission::Merged, None)?,
@@ -49,8 +56,12 @@ pub fn measure(devices: &Devices, world: &World, sampler: Sampler, figures: &mut
         figures.add_medians(key, calls.collect::<Result<Vec<_>>>()?);
     }
 
-    let submissions =
-        [("submit_us", MERGED), ("direct_submit_us", DIRECT), ("validated_submit_us", VALIDATED)];
+    let mut submissions =
+        vec![("submit_us", MERGED), ("direct_submit_us", DIRECT), ("validated_submit_us", VALIDATED)];
+    if let Some(other) = other {
+        paths.push(RenderPath::new(&devices.plain, other, Submission::Merged, None)?);
+        submissions.push(("other_submit_us", OTHER));
+    }
     sampler.sample(&submissions, figures, |path, camera| paths[path].time_submission(camera))?;
     let to_the_ring = |camera: &Camera| paths[MERGED].walk_and_prepare(camera).map(drop);
     figures.add("prepared_allocations", steady_allocations(sampler.cameras, to_the_ring)?);
@@ -81,8 +92,7 @@ impl<'a> RenderPath<'a> {
         regrouper: Option<Regrouper>,
     ) -> Result<Self> {
         let mut desc = RendererDesc::default();
-        (desc.submission, desc.depth_prepass) = (submission, regrouper.is_none());
-        desc.reversed_depth = true;
+        (desc.submission, desc.reversed_depth) = (submission, true);
         let (submitter, target) = (Submitter::new(&gpu.device, desc)?, Target::new(gpu, [1, 1], &desc)?);
         let (walker, recording) = Default::default();
         Ok(Self {
@@ -138,7 +148,7 @@ impl<'a> RenderPath<'a> {
     }
 
     fn prepare(&mut self) -> Result<Prepared> {
-        self.regrouper.iter_mut().for_each(|regrouper| regrouper.regroup(&mut self.recording.commands));
+        self.regrouper.iter_mut().for_each(|regrouper| regrouper.regroup(&mut self.recording));
         let Headless { device, queue, .. } = self.gpu;
         Ok(self.submitter.prepare(
             device,

@@ -1,4 +1,4 @@
-//! The walk on all threads, on one, and under retail rules the reference walk.
+//! The walk on all threads, on one, and under retail rules the reference walk; and the walk of the world of `--against`.
 
 use std::time::Duration;
 
@@ -21,15 +21,18 @@ enum Walk {
     Shared,
     Serial,
     Reference,
+    /// That of the other world.
+    Other,
 }
 
 /// A walk, and the one step of it that is timed, if not all are.
 type Contender = (Walk, Option<fn(Timings) -> Duration>);
 
-const WHOLE_WALKS: [(&str, Contender); 3] = [
+const WHOLE_WALKS: [(&str, Contender); 4] = [
     ("walk_us", (Walk::Shared, None)),
     ("serial_us", (Walk::Serial, None)),
     ("reference_us", (Walk::Reference, None)),
+    ("other_walk_us", (Walk::Other, None)),
 ];
 const STEPS: [(&str, Contender); 4] = [
     ("root_us", (Walk::Serial, Some(|steps| steps.root))),
@@ -41,18 +44,26 @@ const STEPS: [(&str, Contender); 4] = [
 /// The walks share their scratch and output, so that none is favoured by where its memory lies.
 struct Walks<'a> {
     world: &'a World,
+    /// Its scratch is its own, since that is sized to a world.
+    other: Option<(&'a World, Walker, Recording)>,
     no_helpers: Workers,
     walker: Walker,
     reference: reference::Walk,
     recording: Recording,
 }
 
-pub fn measure(world: &World, sampler: Sampler, figures: &mut Figures) -> Result<()> {
+pub fn measure(world: &World, other: Option<&World>, sampler: Sampler, figures: &mut Figures) -> Result<()> {
     let (walker, reference, recording) = Default::default();
-    let mut walks = Walks { world, no_helpers: Workers::new(1), walker, reference, recording };
+    let with_scratch = other.map(|other| (other, Walker::default(), Recording::default()));
+    let mut walks =
+        Walks { world, other: with_scratch, no_helpers: Workers::new(1), walker, reference, recording };
     let hash = walks.hash(Walk::Shared, sampler.cameras)?;
-    // The reference walk knows only retail's rules.
-    let applies = |walk: Walk| walk != Walk::Reference || world.settings().rules == Rules::Retail;
+    let applies = |walk: Walk| match walk {
+        // The reference walk knows only retail's rules.
+        Walk::Reference => world.settings().rules == Rules::Retail,
+        Walk::Other => other.is_some(),
+        Walk::Shared | Walk::Serial => true,
+    };
     for (walk, name) in [(Walk::Serial, "walk on one thread"), (Walk::Reference, "reference walk")] {
         if applies(walk) && walks.hash(walk, sampler.cameras)? != hash {
             warn(format_args!("the {name} gives other commands, which is a bug in framewalk"));
@@ -100,6 +111,11 @@ impl Walks<'_> {
             Walk::Serial => {
                 zone!("on one thread");
                 self.walker.walk(tables, &self.no_helpers, camera, out)?;
+            }
+            Walk::Other => {
+                let (other, walker, out) =
+                    self.other.as_mut().expect("it is a contender only if there is one");
+                walker.walk(other.tables(), other.workers(), camera, out)?;
             }
             Walk::Reference => {
                 zone!("reference walk");
