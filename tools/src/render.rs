@@ -9,9 +9,9 @@ use framewalk::files::NamedCamera;
 use framewalk::glam::{FloatExt, Vec2, vec2};
 use framewalk::{Counters, Frame, Renderer, RendererDesc, Submission, World};
 use framewalk_gpu::offscreen::{Headless, Target};
-use image::RgbImage;
+use image::{Rgb, RgbImage};
 
-use crate::debug::{DebugName, DebugViews, Line};
+use crate::debug::{DebugName, DebugViews, Line, TILE_OPACITY, Tile};
 use crate::open::{PosesArg, WalkOptions, WorldArg, walk_pose};
 use crate::report::{is_closed_pipe, progress_bar};
 
@@ -48,6 +48,9 @@ pub struct Args {
     /// Show the frame's workings; several can be given, with commas
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     debug: Vec<DebugName>,
+    /// Cull from each pose, but draw from the first pose of this poses file, to show what was left out
+    #[arg(long, value_name = "FILE", conflicts_with = "depth")]
+    seen_from: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -70,7 +73,19 @@ enum Samples {
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     let mut opened = args.world.open(options)?;
     let poses = opened.poses(&args.poses)?;
+    let onlooker = match &args.seen_from {
+        Some(path) => {
+            let first = opened.poses(&PosesArg { file: Some(path.clone()), at: None })?.into_iter().next();
+            Some(
+                first
+                    .with_context(|| format!("{}: has no pose to draw from; add one", path.display()))?
+                    .camera,
+            )
+        }
+        None => None,
+    };
     let mut offscreen = Offscreen::new(args)?;
+    offscreen.debug.drawn.camera = onlooker;
     std::fs::create_dir_all(&args.out)
         .with_context(|| format!("{}: cannot be made a folder; give another --out", args.out.display()))?;
     let progress = progress_bar(poses.len())?;
@@ -137,13 +152,17 @@ impl Offscreen {
     /// The picture of the frame that was walked from `pose`, the target that holds it, and the GPU calls that it took.
     fn draw(&mut self, world: &World, pose: &NamedCamera) -> Result<(RgbImage, Target, usize)> {
         let Self { gpu, renderer, debug, frame, .. } = self;
-        let target = Target::new(gpu, pose.camera.viewport, renderer.desc())?;
+        let target = Target::new(gpu, debug.drawn.camera.unwrap_or(pose.camera).viewport, renderer.desc())?;
         let prepared = renderer.prepare_debug(&gpu.device, &gpu.queue, world, frame, &debug.drawn)?;
         target.render(prepared.clear_color(), |pass| renderer.draw(&prepared, pass, |_, _| {}));
         let rgb = target.read_rgba()?.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
         let [width, height] = target.size();
         let mut picture = RgbImage::from_raw(width, height, rgb).context("the device gave too few pixels")?;
-        debug.lines(world, &pose.camera, frame, frame).iter().for_each(|line| stroke(&mut picture, line));
+        debug.tiles(&pose.camera, frame).iter().for_each(|tile| fill(&mut picture, tile));
+        let mut onlooker = Frame::new();
+        debug.drawn.camera.iter().try_for_each(|camera| world.walk(camera, &mut onlooker))?;
+        let onlooker = if debug.drawn.camera.is_some() { &onlooker } else { &*frame };
+        debug.lines(world, &pose.camera, frame, onlooker).iter().for_each(|line| stroke(&mut picture, line));
         Ok((picture, target, prepared.gpu_calls()))
     }
 
@@ -183,9 +202,21 @@ fn stroke(picture: &mut RgbImage, &Line { ends: [from, to], color }: &Line) {
         let distance = offset.distance(direction * offset.dot(direction).clamp(0.0, length));
         let cover = (LINE_RADIUS + 0.5 - distance).min(1.0);
         if cover > 0.0 {
-            for (channel, ink) in picture[(x, y)].0.iter_mut().zip(color) {
-                *channel = f32::from(*channel).lerp(ink.into(), cover).round() as u8;
-            }
+            blend(&mut picture[(x, y)], color, cover);
         }
+    }
+}
+
+/// Paints the pixels whose centres are in a tile.
+fn fill(picture: &mut RgbImage, &Tile { corners, color }: &Tile) {
+    let [min, max] = corners.map(|corner| corner.round().as_uvec2().min(picture.dimensions().into()));
+    for (x, y) in (min.y..max.y).flat_map(|y| (min.x..max.x).map(move |x| (x, y))) {
+        blend(&mut picture[(x, y)], color, TILE_OPACITY);
+    }
+}
+
+fn blend(pixel: &mut Rgb<u8>, color: [u8; 3], cover: f32) {
+    for (channel, ink) in pixel.0.iter_mut().zip(color) {
+        *channel = f32::from(*channel).lerp(ink.into(), cover).round() as u8;
     }
 }

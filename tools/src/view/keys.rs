@@ -16,7 +16,7 @@ const DRAG_SPEED: f32 = 0.004;
 const PIXELS_A_NOTCH: f32 = 50.0;
 
 /// The keys as the overlay lists them. Those of the debug views are beside their switches.
-pub const HELP: [(&str, &str); 12] = [
+pub const HELP: [(&str, &str); 13] = [
     ("W A S D", "move; Shift is faster"),
     ("drag, arrows", "look round"),
     ("wheel", "zoom"),
@@ -26,6 +26,7 @@ pub const HELP: [(&str, &str); 12] = [
     ("V", "first person"),
     ("T, Home", "next pose; the start"),
     ("R", "modern or retail rules"),
+    ("O", "occlusion on or off"),
     ("P", "save this pose"),
     ("H", "hide the overlay"),
     ("Esc", "quit"),
@@ -40,6 +41,7 @@ pub enum Action {
     NextPose,
     Restart,
     SwitchRules,
+    SwitchOcclusion,
     SavePose,
     ToggleOverlay,
     ToggleDebug(DebugName),
@@ -61,6 +63,7 @@ impl Action {
             KeyCode::KeyT => Self::NextPose,
             KeyCode::Home => Self::Restart,
             KeyCode::KeyR => Self::SwitchRules,
+            KeyCode::KeyO => Self::SwitchOcclusion,
             KeyCode::KeyP => Self::SavePose,
             KeyCode::KeyH => Self::ToggleOverlay,
             KeyCode::Digit1 => Self::ToggleDebug(DebugName::Portals),
@@ -70,6 +73,8 @@ impl Action {
             KeyCode::Digit5 => Self::ToggleDebug(DebugName::Depth),
             KeyCode::Digit6 => Self::ToggleFreeze,
             KeyCode::Digit7 => Self::ToggleReplay,
+            KeyCode::Digit8 => Self::ToggleDebug(DebugName::Occluders),
+            KeyCode::Digit9 => Self::ToggleDebug(DebugName::OcclusionBuffer),
             KeyCode::F9 => Self::LoseDevice,
             KeyCode::Comma => Self::StepReplay(-1),
             KeyCode::Period => Self::StepReplay(1),

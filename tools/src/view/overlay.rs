@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::{Align, Align2, Area, CollapsingHeader, Color32, Context, Id, Layout, RichText, Stroke, Ui};
+use framewalk::Rules;
 use winit::event::WindowEvent;
 use winit::window::Window;
 
@@ -13,7 +14,7 @@ use super::map::Map;
 use super::screen::Paint;
 use super::state::State;
 use super::times::{LAP_NAMES, Times};
-use crate::debug::DebugName;
+use crate::debug::{DebugName, TILE_OPACITY};
 use crate::open::rules_name;
 use crate::trace::spelled;
 
@@ -64,6 +65,7 @@ impl Overlay {
     ) -> Paint {
         let (input, context) = (self.egui.take_egui_input(&self.window), self.egui.egui_ctx().clone());
         let output = context.run_pass(input, |context| {
+            debug_tiles(context, state);
             debug_lines(context, state);
             if !state.shows_overlay {
                 return;
@@ -87,6 +89,20 @@ impl Overlay {
         let triangles = context.tessellate(output.shapes, pixels_per_point);
         Paint { triangles, textures: output.textures_delta, pixels_per_point }
     }
+}
+
+fn debug_tiles(context: &Context, state: &State) {
+    let mut mesh = egui::Mesh::default();
+    for tile in state.debug.tiles(state.culling_camera(), &state.frame) {
+        let [min, max] =
+            tile.corners.map(|corner| egui::pos2(corner.x, corner.y) / context.pixels_per_point());
+        let [r, g, b] = tile.color;
+        mesh.add_colored_rect(
+            egui::Rect { min, max },
+            Color32::from_rgb(r, g, b).gamma_multiply(TILE_OPACITY),
+        );
+    }
+    context.layer_painter(egui::LayerId::background()).add(mesh);
 }
 
 fn debug_lines(context: &Context, state: &State) {
@@ -143,6 +159,9 @@ fn whereabouts(ui: &mut Ui, state: &State, figures: &Figures<'_>) {
         RichText::new(rate).size(16.0),
     );
     row(ui, "rules", accented(rules_name(state.world.settings().rules)));
+    if state.world.settings().rules != Rules::Retail {
+        row(ui, "occlusion", accented(if state.world.settings().occlusion { "on" } else { "off" }));
+    }
     let cell = state.frame.root().filter(|_| !state.frame.is_unrooted());
     let point = state.culling_camera().eye.point();
     row(ui, cell.map_or("in no cell".into(), |cell| cell.to_string()), format!("{point:.1}"));
@@ -187,6 +206,8 @@ fn switches(ui: &mut Ui, state: &State, actions: &mut VecDeque<Action>) {
         of_view(DebugName::Depth, "depth"),
         ("freeze the culling", state.frozen.is_some(), Action::ToggleFreeze),
         ("replay the frame", state.debug.drawn.command_limit.is_some(), Action::ToggleReplay),
+        of_view(DebugName::Occluders, "occluders"),
+        of_view(DebugName::OcclusionBuffer, "occlusion buffer"),
     ];
     for (key, (label, mut is_on, action)) in (1..).zip(switches) {
         ui.horizontal(|ui| {

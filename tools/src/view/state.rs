@@ -145,6 +145,7 @@ impl State {
             Action::NextPose => self.fly_to_next_pose(),
             Action::Restart => self.restart()?,
             Action::SwitchRules => self.switch_rules(),
+            Action::SwitchOcclusion => self.switch_occlusion(),
             Action::SavePose => self.save_pose(),
             Action::ToggleOverlay => self.shows_overlay ^= true,
             Action::ToggleDebug(name) => self.debug.set(name, !self.debug.is_on(name)),
@@ -213,6 +214,16 @@ impl State {
         self.tell(notice);
     }
 
+    fn switch_occlusion(&mut self) {
+        let mut settings = self.world.settings().clone();
+        if settings.rules == Rules::Retail {
+            return self.tell("Retail rules have no occlusion. R goes to the modern ones.");
+        }
+        settings.occlusion ^= true;
+        self.tell(if settings.occlusion { "Occlusion is on." } else { "Occlusion is off. O turns it on." });
+        self.world.set_settings(settings);
+    }
+
     fn toggle_freeze(&mut self) {
         self.frozen = self.frozen.is_none().then_some(self.camera);
         if self.frozen.is_some() {
@@ -274,6 +285,18 @@ mod tests {
             state.walk().unwrap();
             assert_eq!((state.world.settings().rules, state.camera.projection), (rules, projection));
         }
+    }
+
+    #[test]
+    fn the_occlusion_key_goes_both_ways() {
+        let (world, scene) = scenes::open("arwic", Settings::new(Rules::Modern)).unwrap();
+        let mut state = State::new(Opened { world, ..Opened::default() }, scene.tour).unwrap();
+        let [off, on] = [(); 2].map(|()| {
+            state.act(Action::SwitchOcclusion).unwrap();
+            state.walk().unwrap();
+            (state.frame.occlusion_buffer().is_some(), state.frame.commands().len())
+        });
+        assert!(!off.0 && on.0 && on.1 < off.1, "{off:?} and {on:?}");
     }
 
     #[test]

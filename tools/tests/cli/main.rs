@@ -6,6 +6,7 @@ mod convert;
 mod dat;
 mod house;
 mod info;
+mod occlusion;
 mod render;
 mod trace;
 mod usage;

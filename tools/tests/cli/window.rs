@@ -169,7 +169,7 @@ fn the_window_is_walked_shrunk_to_nothing_and_restored_and_then_shows_its_pose()
 
     // Every debug view at once, with the culling left behind at this pose.
     let frozen = session.camera_when("any pose", |_| true);
-    session.send("key 1 2 3 4 6 7 comma t");
+    session.send("key 1 2 3 4 8 9 6 7 comma t");
     assert_eq!(session.camera_when("any pose", |_| true), frozen);
     session.send("key 6");
     assert_ne!(session.camera_when("any pose", |_| true).eye, frozen.eye);
