@@ -222,7 +222,10 @@ impl Pipelines {
     }
 
     fn create(&self, device: &Device, kind: Kind, coloring: Coloring) -> RenderPipeline {
-        let (desc, recipe) = (&self.desc, Recipe::of(kind, coloring));
+        let (desc, mut recipe) = (&self.desc, Recipe::of(kind, coloring));
+        if recipe.cuts.clip_plane && desc.sample_count > 1 {
+            recipe.entry_points[1] = "sample_clipping_fragment";
+        }
         let blend = blend_state(recipe.factors);
         let constants = [
             ("SHADING", recipe.shading as u8),
@@ -238,7 +241,8 @@ impl Pipelines {
         ]
         .map(|(name, value)| (name, f64::from(value)));
         let slack = if desc.sample_count > 1 { MULTISAMPLED_PIXEL_SLACK } else { PIXEL_SLACK };
-        let constants = [&constants[..], &[("PIXEL_SLACK", slack)]].concat();
+        let constants =
+            [&constants[..], &[("PIXEL_SLACK", slack), ("SAMPLES", desc.sample_count.into())]].concat();
         let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
         let mut depth_stencil = desc.depth_stencil();

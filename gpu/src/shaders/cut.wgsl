@@ -5,6 +5,8 @@
 
 // How far a pixel's samples may be from its centre, in pixels.
 override PIXEL_SLACK: f32;
+// How many samples a pixel has.
+override SAMPLES: u32;
 
 // A surface within this many metres of a plane lies in it.
 fn plane_slack(point: vec3f) -> f32 {
@@ -13,6 +15,24 @@ fn plane_slack(point: vec3f) -> f32 {
 
 fn is_clipped(point: vec3f) -> bool {
     return dot(frame.clip_plane, vec4(point, 1.0)) < frame.clip_side * plane_slack(point);
+}
+
+// The samples of a pixel that `is_clipped` would keep. The pixel's centre cannot stand for them: it may be off the
+// surface, or across the cut. `nearness` is one over the clip-space w.
+fn unclipped_samples(point: vec3f, nearness: f32) -> u32 {
+    // The standard positions of 2, 4, 8 and 16 samples, in sixteenths of a pixel from its centre.
+    var xs = array(4, -4, -2, 6, -6, 2, 1, -1, 5, -3, -5, -7, 3, 7, 1, -1, -3, 4, -5, 2, 5, 3, -2, 0, -4, -6, -8, 7, 6, -7);
+    var ys = array(4, -4, -6, -2, 2, 6, -3, 3, 1, -5, 5, -1, 7, -7, 1, -3, 2, -1, -2, 5, 3, -5, 6, -7, -6, 4, 0, -4, 7, -8);
+    // Times the nearness, a point is linear across the picture.
+    let centre = vec4(point, 1.0) * nearness;
+    let steps = mat2x4(dpdx(centre), dpdy(centre));
+    var mask = 0u;
+    for (var index = 0u; index < SAMPLES; index++) {
+        let row = SAMPLES - 2u + index;
+        let at = centre + steps * vec2(f32(xs[row]), f32(ys[row])) / 16.0;
+        mask |= u32(!is_clipped(at.xyz / at.w)) << index;
+    }
+    return mask;
 }
 
 fn zone_row(row: u32) -> vec4u {

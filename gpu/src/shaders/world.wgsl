@@ -269,14 +269,27 @@ fn mesh_fragment(in: Fragment) -> @location(0) vec4f {
 // An entry point of its own, so that no other holds a `discard`, which costs the early depth test.
 @fragment
 fn discarding_fragment(in: Fragment) -> @location(0) vec4f {
+    return shade_or_discard(in, !CLIP_PLANE || !is_clipped(in.offset));
+}
+
+struct Samples {
+    @location(0) color: vec4f,
+    @builtin(sample_mask) mask: u32,
+}
+
+// For a multisampled frame that has a clip plane.
+@fragment
+fn sample_clipping_fragment(in: Fragment) -> Samples {
+    let mask = unclipped_samples(in.offset, in.clip.w);
+    return Samples(shade_or_discard(in, true), mask);
+}
+
+fn shade_or_discard(in: Fragment, is_unclipped: bool) -> vec4f {
     let base = base_color(in);
     let color = shade(in, base);
-    var is_kept = true;
+    var is_kept = is_unclipped;
     if ZONED {
-        is_kept = is_in_zones(Footprint(in.offset, mat2x3(dpdx(in.offset), dpdy(in.offset))), in.cut);
-    }
-    if CLIP_PLANE {
-        is_kept &= !is_clipped(in.offset);
+        is_kept &= is_in_zones(Footprint(in.offset, mat2x3(dpdx(in.offset), dpdy(in.offset))), in.cut);
     }
     if MASKED {
         is_kept &= round(base.a * 255.0) >= f32(in.layer0.y & 255u);
