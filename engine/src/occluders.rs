@@ -2,7 +2,7 @@
 
 use framewalk_walk::invalid::checked_transform;
 use framewalk_walk::tables::HostOccluder;
-use framewalk_walk::{Invalid, Mesh, occlusion};
+use framewalk_walk::{Invalid, Mesh};
 use glam::Vec3;
 
 use crate::{Error, Frame, MoverId, Place, World};
@@ -57,7 +57,7 @@ impl World {
 impl Frame {
     /// A copy of its occlusion buffer. `None` if it had none: occlusion was off, or portals left too little to cull.
     pub fn occlusion_buffer(&self) -> Option<OcclusionBuffer> {
-        let distances = self.walker.visibility().occlusion_distances()?.collect();
-        Some(OcclusionBuffer { size: [occlusion::WIDTH, occlusion::HEIGHT], distances })
+        let (size, distances) = self.walker.visibility().occlusion_distances()?;
+        Some(OcclusionBuffer { size, distances: distances.collect() })
     }
 }

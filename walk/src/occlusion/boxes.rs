@@ -1,10 +1,10 @@
 //! Projects boxes to rectangles of the buffer, eight at a time.
 
-use fearless_simd::{f32x8, i32x8, prelude::*};
+use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 use glam::{Vec3, Vec4};
 
 use super::LANES;
-use super::buffer::{HEIGHT, Rect, WIDTH};
+use super::buffer::{Rect, SMALL_WIDTH};
 use super::cones::ConeLanes;
 use super::placement::Placement;
 use crate::Aabb;
@@ -26,15 +26,46 @@ pub(super) struct ProjectedBoxes {
     pub in_view: u64,
     /// How many metres ahead each begins.
     pub ahead: [f32; LANES],
-    /// Each one's [`Rect`], a byte a side.
-    rects: [i32; LANES],
-    nearness: [f32; LANES],
+    pub rects: RectLanes,
 }
 
-impl ProjectedBoxes {
+/// Eight rectangles of the buffer.
+pub(super) struct RectLanes {
+    /// Each one's sides, a byte each.
+    sides: [i32; LANES],
+    nearness: [f32; LANES],
+    /// A bit for each that [`Buffer::shows_small_rect`](super::buffer::Buffer::shows_small_rect) takes.
+    pub small: u64,
+}
+
+impl RectLanes {
+    /// The pixels that matter to things with these least and greatest x and y, which begin `nearest` metres ahead.
+    /// One that `is_cut` by the near plane has no such bounds, and gets all the pixels.
     #[inline(always)]
-    pub fn rect(&self, lane: usize) -> Rect {
-        let [left, right, bottom, top] = self.rects[lane].to_le_bytes();
+    pub fn new<S: Simd>(
+        placement: &Placement,
+        [low, high]: [[f32x8<S>; 2]; 2],
+        nearest: f32x8<S>,
+        is_cut: mask32x8<S>,
+    ) -> Self {
+        let (simd, size, margin) = (nearest.token(), placement.size, placement.reach - 0.5);
+        let (left, right) = (pixels(low[0] - margin, size.x), pixels(high[0] + margin, size.x));
+        let (bottom, top) = (pixels(low[1] - margin, size.y), pixels(high[1] + margin, size.y));
+        let sides = left | right << 8 | bottom << 16 | top << 24;
+        let all = i32::from_le_bytes([0, size.x as u8 - 1, 0, size.y as u8 - 1]);
+        let is_small = (right - left).simd_lt(SMALL_WIDTH as i32) & (top - bottom).simd_le(LANES as i32);
+        let nearest = nearest.max(placement.outer.near);
+        let nearness = if placement.orthographic { -nearest } else { f32x8::splat(simd, 1.0) / nearest };
+        Self {
+            sides: is_cut.select(i32x8::splat(simd, all), sides).to_array(),
+            nearness: (nearness + placement.depth_margin).to_array(),
+            small: (is_small & !is_cut).to_bitmask(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, lane: usize) -> Rect {
+        let [left, right, bottom, top] = self.sides[lane].to_le_bytes();
         Rect { left, right, bottom, top, nearness: self.nearness[lane] }
     }
 }
@@ -60,11 +91,12 @@ fn greatest<S: Simd>(row: Vec4, centers: [f32x8<S>; 3], halves: [f32x8<S>; 3]) -
 
 /// The pixels that hold these coordinates, or the nearest of the `count` that there are.
 #[inline(always)]
-fn pixels<S: Simd>(coordinates: f32x8<S>, count: usize) -> i32x8<S> {
-    coordinates.max(0.0).min(count as f32 - 1.0).to_int()
+fn pixels<S: Simd>(coordinates: f32x8<S>, count: f32) -> i32x8<S> {
+    coordinates.max(0.0).min(count - 1.0).to_int()
 }
 
 impl BoxLanes {
+    #[inline(always)]
     pub fn push(&mut self, bounds: Aabb) {
         let (mut center, lane) = (bounds.center(), self.count as usize);
         let mut half = (bounds.max - center).max(center - bounds.min).abs();
@@ -95,9 +127,9 @@ impl BoxLanes {
         // The frustum, plane by plane.
         let mut inside = (furthest - outer.near).min(-nearest + outer.far);
         inside = inside.min(greatest(clip, centers, halves) - outer.clip);
-        for (row, size) in [(x, WIDTH), (y, HEIGHT)] {
+        for (row, size) in [(x, placement.size.x), (y, placement.size.y)] {
             inside = inside.min(greatest(row + divisor * margin, centers, halves));
-            inside = inside.min(greatest(divisor * (size as f32 + margin) - row, centers, halves));
+            inside = inside.min(greatest(divisor * (size + margin) - row, centers, halves));
         }
         let mut in_view = inside.simd_ge(0.0).to_bitmask() & ((1 << self.count) - 1);
         if let Some(cones) = cones {
@@ -115,21 +147,9 @@ impl BoxLanes {
             let (x, y) = (xs[corner] * scale, ys[corner] * scale);
             (low, high) = ([low[0].min(x), low[1].min(y)], [high[0].max(x), high[1].max(y)]);
         }
-        // A box that reaches behind the near plane has no such bound.
         let is_cut = nearest.simd_lt(if orthographic { f32::MIN } else { outer.near });
-        let sides = pixels(low[0] - margin, WIDTH)
-            | pixels(high[0] + margin, WIDTH) << 8
-            | pixels(low[1] - margin, HEIGHT) << 16
-            | pixels(high[1] + margin, HEIGHT) << 24;
-        let all = i32::from_le_bytes([0, WIDTH as u8 - 1, 0, HEIGHT as u8 - 1]);
-        let nearest = nearest.max(outer.near);
-        let nearness = if orthographic { -nearest } else { f32x8::splat(simd, 1.0) / nearest };
-        ProjectedBoxes {
-            in_view,
-            ahead: nearest.to_array(),
-            rects: is_cut.select(i32x8::splat(simd, all), sides).to_array(),
-            nearness: (nearness + placement.depth_margin).to_array(),
-        }
+        let rects = RectLanes::new(placement, [low, high], nearest, is_cut);
+        ProjectedBoxes { in_view, ahead: nearest.max(outer.near).to_array(), rects }
     }
 }
 

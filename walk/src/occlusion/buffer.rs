@@ -13,16 +13,19 @@ use std::ops::Range;
 
 use fearless_simd::{f32x8, i32x8, mask32x8, prelude::*};
 
+use super::boxes::RectLanes;
 use super::clip::MAX_CORNERS;
 use super::outline::{DepthBound, Outline};
 use super::{LANES, set_bits};
 
-/// The buffer's width in pixels. It spans the picture, whatever the picture's size and shape.
-pub const WIDTH: usize = 160;
-/// The buffer's height in pixels.
-pub const HEIGHT: usize = 120;
+/// The buffer's greatest width in pixels.
+pub(super) const WIDTH: usize = 160;
+/// Its greatest height.
+pub(super) const HEIGHT: usize = 120;
 /// A strip is eight rows. One column of it is a vector.
 const STRIPS: usize = HEIGHT / LANES;
+/// A rectangle of at most this many columns and two strips is tested without a branch.
+pub(super) const SMALL_WIDTH: usize = 4;
 /// How many columns are rasterised together.
 const GROUP: usize = 4;
 /// The last group may run past the buffer's right edge.
@@ -36,6 +39,27 @@ static CENTERS: [f32; COLUMNS] = {
     }
     centers
 };
+
+/// How many pixels the buffer has. It spans the picture, whatever the picture's size and shape.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Resolution {
+    /// Quick to fill, and enough to cull some thousands of objects.
+    Coarse,
+    /// Repays its cost when there is more to cull.
+    #[default]
+    Fine,
+}
+
+impl Resolution {
+    /// The width and the height. The height is a whole number of strips.
+    #[inline(always)]
+    pub fn size(self) -> [usize; 2] {
+        match self {
+            Self::Coarse => [80, 64],
+            Self::Fine => [WIDTH, HEIGHT],
+        }
+    }
+}
 
 /// The pixels from `left` to `right` and from `bottom` to `top`, inclusive, at one nearness.
 #[derive(Clone, Copy, Debug, Default)]
@@ -91,7 +115,7 @@ pub(super) struct Buffer {
     depths: Box<[[Depths; COLUMNS]; STRIPS]>,
     partial: Vec<[Partial; COLUMNS]>,
     edges: [EdgeRows; MAX_CORNERS],
-    is_clear: bool,
+    size: [usize; 2],
 }
 
 impl Default for Buffer {
@@ -100,7 +124,7 @@ impl Default for Buffer {
             depths: Box::new([[Depths([f32::MAX; LANES]); COLUMNS]; STRIPS]),
             partial: vec![[Partial::EMPTY; COLUMNS]; STRIPS],
             edges: Default::default(),
-            is_clear: false,
+            size: [0; 2],
         }
     }
 }
@@ -114,14 +138,19 @@ fn pixel_range(low: f32, high: f32, count: usize) -> Range<usize> {
 
 impl Buffer {
     #[inline(always)]
-    pub fn clear(&mut self) {
-        if !std::mem::replace(&mut self.is_clear, true) {
-            for strip in &mut *self.depths {
-                // Nothing shows in the columns past the edge.
-                strip[..WIDTH].fill(Depths([f32::MIN; LANES]));
-            }
-            self.partial.as_flattened_mut().fill(Partial::EMPTY);
+    pub fn clear(&mut self, size @ [width, height]: [usize; 2]) {
+        self.size = size;
+        for (depths, partial) in self.depths.iter_mut().zip(&mut self.partial).take(height / LANES) {
+            depths[..width].fill(Depths([f32::MIN; LANES]));
+            // Nothing shows in the columns past the edge.
+            depths[width..][..GROUP - 1].fill(Depths([f32::MAX; LANES]));
+            partial[..width + GROUP - 1].fill(Partial::EMPTY);
         }
+    }
+
+    /// The width and the height.
+    pub fn size(&self) -> [usize; 2] {
+        self.size
     }
 
     /// The nearness that covers a pixel, if any does.
@@ -152,36 +181,71 @@ impl Buffer {
         false
     }
 
+    /// The same for a rectangle of at most [`SMALL_WIDTH`] columns and two strips.
+    #[inline(always)]
+    pub fn shows_small_rect<S: Simd>(&self, simd: S, rect: Rect) -> bool {
+        let (left, right) = (usize::from(rect.left), usize::from(rect.right));
+        let columns: [usize; SMALL_WIDTH] = [left, right.min(left + 1), right.min(left + 2), right];
+        let (bottom, top) = (usize::from(rect.bottom), usize::from(rect.top));
+        let mut open_rows = 0;
+        for (shift, row) in [(0, bottom), (LANES, top)] {
+            let strip = &self.depths[row / LANES];
+            let [a, b, c, d] = columns;
+            let furthest = strip[a]
+                .load(simd)
+                .min(strip[b].load(simd))
+                .min(strip[c].load(simd).min(strip[d].load(simd)));
+            open_rows |= furthest.simd_le(rect.nearness).to_bitmask() << shift;
+        }
+        open_rows >> (bottom % LANES) & ((2 << (top - bottom)) - 1) != 0
+    }
+
+    /// Those of the `asked` bits whose rectangles show.
+    #[inline(always)]
+    pub fn shows_rects<S: Simd>(&self, simd: S, rects: &RectLanes, asked: u64) -> u64 {
+        let mut shown = 0;
+        for lane in set_bits(asked & rects.small) {
+            shown |= u64::from(self.shows_small_rect(simd, rects.get(lane))) << lane;
+        }
+        for lane in set_bits(asked & !rects.small) {
+            shown |= u64::from(self.shows_rect(simd, rects.get(lane))) << lane;
+        }
+        shown
+    }
+
     /// Whether the polygon reaches some pixel that is not covered by something nearer. It is drawn too if
     /// `finished` is given. Every polygon that begins nearer than that must have been drawn, so an edge that is
     /// still open there stays open, and is forgotten.
     #[inline(always)]
     pub fn rasterize<S: Simd>(&mut self, simd: S, outline: &Outline, finished: Option<f32>) -> bool {
-        let rows = pixel_range(outline.min.y - outline.reach, outline.max.y + outline.reach, HEIGHT);
-        self.is_clear &= finished.is_none();
+        let rows = pixel_range(outline.min.y - outline.reach, outline.max.y + outline.reach, self.size[1]);
         let mut shows = i32x8::splat(simd, 0);
         for strip in rows.start / LANES..rows.end.div_ceil(LANES) {
             let y = f32x8::from_slice(simd, &CENTERS[strip * LANES..][..LANES]);
             let (edge_count, columns) = self.set_edges(outline, strip, y);
+            let in_rows = (y.simd_gt(rows.start as f32) & y.simd_lt(rows.end as f32)).to_vector();
             let [near, far] = [StripBound::new(outline.near, y), StripBound::new(outline.far, y)];
-            let mut first = columns.start;
-            while first < columns.end {
-                let mut xs = [y; GROUP];
-                for (x, &center) in xs.iter_mut().zip(&CENTERS[first..first + GROUP]) {
-                    *x = f32x8::splat(simd, center);
+            for first in columns.step_by(GROUP) {
+                // The pixels where it is hidden are left out.
+                let (mut xs, mut unhidden) = ([y; GROUP], [i32x8::splat(simd, 0); GROUP]);
+                let (centers, depths) =
+                    (&CENTERS[first..first + GROUP], &self.depths[strip][first..first + GROUP]);
+                for column in 0..GROUP {
+                    xs[column] = f32x8::splat(simd, centers[column]);
+                    let nearness = near.at(xs[column]).min(near.limit);
+                    unhidden[column] = nearness.simd_ge(depths[column].load(simd)).to_vector() & in_rows;
+                }
+                if (unhidden[0] | unhidden[1] | unhidden[2] | unhidden[3]).simd_eq(0).all_true() {
+                    continue;
                 }
                 let mut sums = sums_at(&self.edges[..edge_count], xs);
-                // Leave out the pixels where it is hidden.
-                let depths = &self.depths[strip][first..first + GROUP];
                 for column in 0..GROUP {
-                    let nearness = near.at(xs[column]).min(near.limit);
-                    sums[column] &= nearness.simd_ge(depths[column].load(simd)).to_vector();
+                    sums[column] &= unhidden[column];
                     shows |= sums[column];
                 }
                 if let Some(finished) = finished {
                     self.draw_group([strip, first], xs, sums, far, finished);
                 }
-                first += GROUP;
             }
             if finished.is_none() && shows.simd_eq(0).any_false() {
                 return true;
@@ -247,7 +311,10 @@ impl Buffer {
             };
             (leftmost, rightmost) = (leftmost.min(left), rightmost.max(right));
         }
-        (reaching.count_ones() as usize, pixel_range(leftmost.reduce_min(), rightmost.reduce_max(), WIDTH))
+        (
+            reaching.count_ones() as usize,
+            pixel_range(leftmost.reduce_min(), rightmost.reduce_max(), self.size[0]),
+        )
     }
 }
 

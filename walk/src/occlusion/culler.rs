@@ -5,17 +5,18 @@ use fixedbitset::FixedBitSet;
 use glam::{Affine3A, Vec3};
 
 use super::boxes::BoxLanes;
-use super::buffer::{HEIGHT, Rect, WIDTH};
+use super::buffer::{Rect, Resolution};
 use super::hierarchy::{Below, Child, Node};
 use super::placement::Placement;
 use super::prefetch::prefetch;
 use super::queue::Queue;
 use super::rasterizer::Rasterizer;
-use super::{Clusters, LANES, set_bits};
+use super::{Clusters, LANES, set_bits, spheres};
+use crate::tables::SphereLanes;
 use crate::{Aabb, Viewpoint};
 
 /// Polygons of one cluster are kept untested and hide nothing, unless their box spans this many pixels for each.
-const PIXELS_PER_POLYGON: usize = 4;
+const PIXELS_PER_POLYGON: usize = 8;
 
 /// A mesh where a frame draws it.
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +32,8 @@ pub struct PlacedMesh<'a> {
 }
 
 impl PlacedMesh<'_> {
-    fn cluster_count(&self) -> usize {
+    /// How many pieces it is kept or culled in.
+    pub fn cluster_count(&self) -> usize {
         if self.whole { 1 } else { self.clusters.clusters().len().max(1) }
     }
 
@@ -94,11 +96,11 @@ impl Default for Culler {
 impl Culler {
     /// Starts a frame with nothing hidden. It uses the widest vectors that the processor has, or if `scalar` only
     /// what every processor of its kind has. The results are the same.
-    pub fn clear(&mut self, view: &Viewpoint, scalar: bool) {
+    pub fn clear(&mut self, view: &Viewpoint, resolution: Resolution, scalar: bool) {
         self.view = *view;
         self.level = if scalar { Level::baseline() } else { Level::new() };
-        self.world = Placement::new(view, Affine3A::IDENTITY);
-        dispatch!(self.level, _simd => self.rasterizer.buffer.clear());
+        self.world = Placement::new(view, resolution.size(), Affine3A::IDENTITY);
+        dispatch!(self.level, _simd => self.rasterizer.buffer.clear(resolution.size()));
     }
 
     /// Culls the meshes `0..count` against each other and against those of earlier calls, and draws those that
@@ -153,8 +155,12 @@ impl Culler {
             match child.get() {
                 Below::Polygon(place) => {
                     let polygon = &placed.clusters.polygons[place];
-                    let finished = placement.nearness(self.view.near + self.queue.finished());
-                    let finished = (placed.occludes && polygon.opaque).then_some(finished);
+                    let hides = placed.occludes && polygon.opaque;
+                    if placed.whole && !hides {
+                        self.kept.insert(first_bit);
+                        continue;
+                    }
+                    let finished = hides.then(|| placement.nearness(self.view.near + self.queue.finished()));
                     if self.rasterizer.polygon(simd, placement, polygon, finished) {
                         self.kept.insert(first_bit + if placed.whole { 0 } else { polygon.cluster.into() });
                     }
@@ -167,8 +173,11 @@ impl Culler {
                             Below::Polygon(place) => prefetch(simd, &placed.clusters.polygons[place]),
                             Below::Node(place) => prefetch(simd, &placed.clusters.nodes[place]),
                         }
-                        let pending =
-                            Pending { rect: projected.rect(lane), mesh: number, child: node.children[lane] };
+                        let pending = Pending {
+                            rect: projected.rects.get(lane),
+                            mesh: number,
+                            child: node.children[lane],
+                        };
                         self.queue.push(projected.ahead[lane] - self.view.near, pending);
                     }
                 }
@@ -191,8 +200,11 @@ impl Culler {
             }
             let projected = boxes.project(simd, world, None);
             for lane in set_bits(projected.in_view) {
-                let root =
-                    Pending { rect: projected.rect(lane), mesh: (first + lane) as u32, child: Child::ROOT };
+                let root = Pending {
+                    rect: projected.rects.get(lane),
+                    mesh: (first + lane) as u32,
+                    child: Child::ROOT,
+                };
                 self.queue.push(projected.ahead[lane] - self.view.near, root);
             }
         }
@@ -205,7 +217,9 @@ impl Culler {
         }
         // The meshes of one level share their transform.
         if self.placements.last().is_none_or(|last| last.transform != placed.transform) {
-            let Some(placement) = Placement::new(&self.view, placed.transform) else { return false };
+            let Some(placement) = Placement::new(&self.view, self.size(), placed.transform) else {
+                return false;
+            };
             self.placements.push(placement);
         }
         self.meshes[number].placement = self.placements.len() as u32 - 1;
@@ -227,29 +241,38 @@ impl Culler {
                 let mut lanes = BoxLanes::default();
                 boxes.iter().for_each(|&bounds| lanes.push(bounds));
                 let projected = lanes.project(simd, world, None);
-                seen.fill(false);
-                for lane in set_bits(projected.in_view) {
-                    seen[lane] = self.rasterizer.buffer.shows_rect(simd, projected.rect(lane));
-                }
+                let shown = self.rasterizer.buffer.shows_rects(simd, &projected.rects, projected.in_view);
+                seen.iter_mut().enumerate().for_each(|(lane, seen)| *seen = shown >> lane & 1 != 0);
             }
         });
     }
 
-    /// Whether some of a convex polygon in the frame's space, such as a portal, may be seen from either side.
-    /// A polygon that the near or the clip plane cuts away is not seen, though what is beyond it may be.
-    pub fn sees_polygon(&mut self, corners: &[Vec3]) -> bool {
-        let Some(world) = &self.world else { return true };
-        dispatch!(self.level, simd => self.rasterizer.shows(simd, world, corners))
+    /// Clears the bits of the spheres that are hidden, of those that have theirs set. `bits` has a byte for each eight
+    /// spheres, whose space has its origin at `offset` in the frame's.
+    pub fn drop_hidden_spheres(&self, spheres: &[SphereLanes], offset: Vec3, bits: &mut [u8]) {
+        let Some(world) = &self.world else { return };
+        dispatch!(self.level, simd => {
+            for (spheres, bits) in spheres.iter().zip(bits).filter(|(_, bits)| **bits != 0) {
+                let rects = spheres::project(simd, spheres, offset, &self.view, world);
+                *bits = self.rasterizer.buffer.shows_rects(simd, &rects, (*bits).into()) as u8;
+            }
+        });
+    }
+
+    /// The buffer's width and height in pixels.
+    pub fn size(&self) -> [usize; 2] {
+        self.rasterizer.buffer.size()
     }
 
     /// For each pixel of the buffer, in rows from the top left, how many metres ahead all of it is covered.
     /// That is infinite where it is not.
     pub fn distances(&self) -> impl Iterator<Item = f32> {
         let distance = |nearness: f32| if self.view.orthographic { -nearness } else { nearness.recip() };
-        (0..WIDTH * HEIGHT).map(move |at| {
+        let [width, height] = self.size();
+        (0..width * height).map(move |at| {
             self.rasterizer
                 .buffer
-                .nearness(at % WIDTH, HEIGHT - 1 - at / WIDTH)
+                .nearness(at % width, height - 1 - at / width)
                 .map_or(f32::INFINITY, distance)
         })
     }

@@ -21,11 +21,12 @@ mod polygons;
 mod prefetch;
 mod queue;
 mod rasterizer;
+mod spheres;
 #[cfg(test)]
 mod tests;
 
 use crate::ids::set_bits;
-pub use buffer::{HEIGHT, WIDTH};
+pub use buffer::Resolution;
 pub use clusters::{Cluster, Clusters};
 pub use culler::{Culler, PlacedMesh};
 

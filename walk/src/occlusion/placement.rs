@@ -5,7 +5,6 @@
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 
-use super::buffer::{HEIGHT, WIDTH};
 use super::hash;
 use crate::Viewpoint;
 
@@ -33,6 +32,8 @@ pub(super) struct Limits {
 pub(super) struct Placement {
     pub transform: Affine3A,
     pub orthographic: bool,
+    /// The buffer's width and height.
+    pub size: Vec2,
     /// The eye, in the mesh's space. The rows take offsets from it.
     pub eye: Vec3,
     /// They give the buffer's x and y before the division by distance, the metres ahead of the eye, and the
@@ -70,8 +71,9 @@ pub(super) struct Placement {
 
 impl Placement {
     /// `None` if the transform is flat or not finite, or the view is so magnified that rounding shows.
-    pub fn new(view: &Viewpoint, transform: Affine3A) -> Option<Self> {
-        let half = Vec2::new(WIDTH as f32, HEIGHT as f32) / 2.0;
+    pub fn new(view: &Viewpoint, [width, height]: [usize; 2], transform: Affine3A) -> Option<Self> {
+        let size = Vec2::new(width as f32, height as f32);
+        let half = size / 2.0;
         let (scale, center) = (Vec2::new(view.sx, view.sy) * half, (view.shift + 1.0) * half);
         let (axes, origin) = (Mat3::from(transform.matrix3), Vec3::from(transform.translation));
         let determinant = axes.determinant();
@@ -114,10 +116,11 @@ impl Placement {
             ],
         };
         let picture = Vec2::new(view.width, view.height).max(Vec2::ONE);
-        let snap = SNAP * 2.0 * half / picture;
+        let snap = SNAP * size / picture;
         Some(Self {
             transform,
             orthographic: view.orthographic,
+            size,
             eye: inverse * (view.eye - origin),
             rows: [
                 row(view.right * scale.x, 0.0) + divisor * center.x,

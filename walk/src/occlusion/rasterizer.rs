@@ -1,7 +1,7 @@
 //! Takes one polygon from its mesh's space into the buffer: transforms it, clips it, and tests or draws it.
 
 use fearless_simd::{f32x8, i32x8, prelude::*};
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec4};
 
 use super::boxes::{apply, offsets};
 use super::buffer::{Buffer, HEIGHT, WIDTH};
@@ -10,7 +10,6 @@ use super::hash;
 use super::outline::{Facing, Outline};
 use super::placement::{Limits, Placement, ROUNDING};
 use super::polygons::Polygon;
-use crate::Plane;
 
 /// The size of a polygon, in metres, above which the error of its edges outgrows the margin for rounding.
 const HUGE: f32 = 512.0;
@@ -91,21 +90,6 @@ impl Rasterizer {
         self.outline.set_edges([x, y], hashes, count, sign);
         self.outline.set_depths(placement, &facing, [nearest, furthest], placement.reach);
         self.buffer.rasterize(simd, &self.outline, finished)
-    }
-
-    /// Whether some of any polygon may be seen, from either side.
-    #[inline(always)]
-    pub fn shows<S: Simd>(&mut self, simd: S, placement: &Placement, corners: &[Vec3]) -> bool {
-        let Some(&first) = corners.first() else { return false };
-        let normal = Plane::of_polygon(corners).map_or(Vec3::Z, |plane| plane.normal);
-        let thickness = corners.iter().map(|&corner| normal.dot(corner - first).abs()).fold(0.0, f32::max);
-        self.clipper.corners.clear();
-        self.clipper.corners.extend(corners.iter().zip(0_u32..).map(|(&corner, number)| Corner {
-            at: Vec4::from(placement.rows.map(|row| row.dot((corner - placement.eye).extend(1.0)))),
-            hash: hash([number]),
-        }));
-        let facing = Facing::new(placement, normal, first, thickness);
-        self.clipped(simd, placement, &facing, placement.outer, 1, None)
     }
 
     /// Clips the clipper's polygon and rasterises what is left.

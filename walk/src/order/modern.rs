@@ -153,7 +153,7 @@ impl Scratch {
         let first_blended = self.blended.commands.len();
         let clusters = visibility
             .occlusion()
-            .and_then(|occlusion| occlusion.result_of(scene, part.part))
+            .and_then(|occlusion| occlusion.result_of(part.part))
             .filter(|result| !result.is_whole);
         for (queue, mut command) in writer.commands_of(part, &visibility.merged.poses, Some(MASKED)) {
             if let Some(clusters) = &clusters {

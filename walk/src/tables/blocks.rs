@@ -2,9 +2,9 @@
 
 use glam::{IVec2, Vec3, ivec2, vec3};
 
-use super::PartList;
 use super::draw_distance::DrawDistances;
 use super::rows::Rows;
+use super::{PartList, TILES, Tile};
 use crate::assets::{next_serial, put};
 use crate::block::Doorway;
 use crate::ids::set_bits;
@@ -59,8 +59,8 @@ pub struct Block {
     pub(crate) draw_distances: DrawDistances,
     /// How many parts its landcells list in all.
     pub outdoor_entries: usize,
-    /// The radius of the largest bound that its landcells have ever listed.
-    pub(crate) largest_radius: f32,
+    /// Under modern rules, each part that its landcells list, once.
+    pub(super) tiles: [Tile; TILES],
     /// Tells it from every block before it, which have lesser ones.
     pub serial: u64,
     has_outdoors: bool,
@@ -103,12 +103,11 @@ impl Block {
         &self.lists[64 + cell.index()]
     }
 
-    /// The lists that are not empty, of the landcells that have their bit in `landcells`.
+    /// Its tiles that have a part that shows, and whose landcells have their bits in `landcells`.
     #[inline]
-    pub(crate) fn landcell_lists(&self, landcells: u64) -> impl Iterator<Item = &PartList> {
-        set_bits(self.busy_landcells & landcells)
-            .map(|landcell| &self.lists[landcell])
-            .filter(|list| !list.is_empty())
+    pub(crate) fn tiles(&self, landcells: u64) -> impl Iterator<Item = &Tile> + Clone {
+        let indices = (0..TILES).filter(move |&index| Tile::landcells(index) & landcells != 0);
+        indices.map(|index| &self.tiles[index]).filter(|tile| tile.bounds != Aabb::NOWHERE)
     }
 
     /// The indices of the buildings of the landcells that have their bit in `landcells`.
@@ -263,7 +262,7 @@ impl Blocks {
             built_on,
             draw_distances: DrawDistances::EMPTY,
             outdoor_entries: 0,
-            largest_radius: 0.0,
+            tiles: Default::default(),
             serial: self.revision,
             has_outdoors: built.has_outdoors(),
             built,

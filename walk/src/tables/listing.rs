@@ -6,6 +6,7 @@ use glam::{IVec2, ivec2};
 use smallvec::SmallVec;
 
 use super::space_search::PORTAL_REACH;
+use super::tiles::TileId;
 use super::{Identity, ListId, Placement, Role, Tables, modern_overlap, overlap};
 use crate::{
     Aabb, BlockId, BuiltBlock, CellId, Landcell, Location, ObjectIndex, PartId, Rules, Settings, Span,
@@ -18,6 +19,8 @@ const FEW_LISTS: usize = 32;
 #[derive(Clone, Default)]
 pub(super) struct Overlap {
     pub lists: SmallVec<[ListId; 4]>,
+    /// Under modern rules, a tile of each block whose landcells are among the lists.
+    pub tiles: SmallVec<[TileId; 4]>,
     /// The lists after the first few that were [added](Self::add).
     later: BTreeSet<ListId>,
     /// The corners of a rectangle of the map that holds every block whose presence mattered.
@@ -86,9 +89,10 @@ impl Tables {
         if is_changed {
             return self.relink(object);
         }
-        for list in 0..row.lists().len() {
-            self.put_in_list(self.objects[object].lists()[list], Span { start: part.0, end: part.0 + 1 });
-        }
+        let (lists, tiles) = (row.lists().len(), row.overlap.tiles.len());
+        let parts = Span { start: part.0, end: part.0 + 1 };
+        (0..lists).for_each(|list| self.put_in_list(self.objects[object].lists()[list], parts));
+        (0..tiles).for_each(|tile| self.put_in_tile(self.objects[object].overlap.tiles[tile], parts));
     }
 
     /// The interior cell that a location names, or that it lies in if it names no cell.
@@ -124,7 +128,9 @@ impl Tables {
 
     /// Forgets that an object is in the lists of a block that has gone.
     pub(super) fn forget_lists(&mut self, object: ObjectIndex, block: BlockId) {
-        self.objects.row_mut(object).overlap.lists.retain(|list| list.block != block);
+        let overlap = &mut self.objects.row_mut(object).overlap;
+        overlap.lists.retain(|list| list.block != block);
+        overlap.tiles.retain(|tile| tile.block != block);
     }
 
     /// The objects of other blocks whose cells may change now that `built` comes, each once.
@@ -164,6 +170,10 @@ impl Tables {
                 old.lists.iter().for_each(|&list| self.take_from_list(list, parts));
             }
             new.lists.iter().for_each(|&list| self.put_in_list(list, parts));
+            if old.tiles != new.tiles {
+                old.tiles.iter().for_each(|&tile| self.take_from_tile(tile, parts));
+            }
+            new.tiles.iter().for_each(|&tile| self.put_in_tile(tile, parts));
         }
         if old.watched != new.watched {
             let is_own = |block| matches!(identity, Identity::Static(own, _) if own == block);
@@ -192,18 +202,28 @@ impl Tables {
     /// Lists parts of one object, or updates their bounds.
     fn put_in_list(&mut self, list: ListId, parts: Span) {
         let block = self.blocks.get_mut(list.block).expect("lists are found in present blocks");
-        let (mut reach, mut largest_radius) = (Aabb::NOWHERE, block.largest_radius);
+        let mut reach = Aabb::NOWHERE;
         let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), list.block)).inspect(|bound| {
-            (reach, largest_radius) = (reach.union(bound.bounds()), largest_radius.max(bound.radius));
+            reach = reach.union(bound.bounds());
         });
         block.edit_list(list.row, |listed| listed.put(parts, self.parts.rank[parts.start as usize], bounds));
         if list.cell().is_none() {
             let (slot, landcell) = (block.slot.index(), list.row as usize);
             let draw_distance = self.parts.draw_distance(parts.rows().map(PartId));
             block.draw_distances.set(landcell, block.draw_distances.get(landcell).farthest(draw_distance));
-            block.largest_radius = largest_radius;
             self.blocks.reach[slot] = self.blocks.reach[slot].union(reach);
         }
+    }
+
+    fn take_from_tile(&mut self, tile: TileId, parts: Span) {
+        let block = self.blocks.get_mut(tile.block).expect("tiles of absent blocks are forgotten");
+        block.tiles[usize::from(tile.index)].remove(self.parts.rank[parts.start as usize], parts.len());
+    }
+
+    fn put_in_tile(&mut self, tile: TileId, parts: Span) {
+        let block = self.blocks.get_mut(tile.block).expect("tiles are found in present blocks");
+        let bounds = parts.rows().map(|part| self.parts.bound(PartId(part), tile.block));
+        block.tiles[usize::from(tile.index)].put(parts, self.parts.rank[parts.start as usize], bounds);
     }
 }
 

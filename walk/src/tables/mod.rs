@@ -16,6 +16,7 @@ mod retired;
 mod rows;
 mod sky;
 mod space_search;
+mod tiles;
 
 pub use blocks::{Block, Blocks, ListId};
 pub(crate) use draw_distance::SHARED_BEYOND;
@@ -26,6 +27,7 @@ pub(crate) use parts::BOUND_SLACK;
 pub use parts::{PartFlags, PartLod, Parts, Placement};
 pub use retired::Hold;
 pub use sky::{SkyAnchor, SkyObject, SkyRow};
+pub(crate) use tiles::{TILES, Tile};
 
 use std::collections::BTreeMap;
 

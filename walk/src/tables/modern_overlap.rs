@@ -9,6 +9,7 @@ use super::boxes::{Boxes, MovedPart};
 use super::listing::{Overlap, blocks_in};
 use super::oriented_box::OrientedBox;
 use super::space_search::{Room, Search};
+use super::tiles::TileId;
 use super::{ListId, Object, Placement, Role, Tables};
 use crate::block::MAX_REACH;
 use crate::{Aabb, BlockSlot, CellId, CellIndex, Landcell, Location, Transform};
@@ -156,4 +157,6 @@ fn add_landcells(tables: &Tables, home: Location, [min, max]: [IVec2; 2], found:
     if !found.lists[known..].iter().any(|list| list.block == home.block()) {
         found.lists.push(list(home.block(), own_landcell(home)));
     }
+    let by_block = found.lists[known..].chunk_by(|a, b| a.block == b.block);
+    found.tiles.extend(by_block.map(|lists| TileId::of(lists[0])));
 }

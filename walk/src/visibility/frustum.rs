@@ -4,7 +4,8 @@ use glam::{Mat4, Vec2, Vec3, Vec3A, Vec4, Vec4Swizzles};
 
 use super::Rect;
 use crate::geometry::edges;
-use crate::{Plane, Sphere, Viewpoint};
+use crate::tables::SphereLanes;
+use crate::{Aabb, Plane, Sphere, Viewpoint};
 
 /// A polygon is cut this many metres ahead of the eye before it is projected.
 const NEAREST: f32 = 1e-4;
@@ -86,11 +87,25 @@ impl Frustum {
         2.0 * radius * self.scale >= pixels * nearest
     }
 
-    /// Whether something of this `radius` is fewer than `pixels` across, if it is in the middle of the picture and as
-    /// far away as `point`.
-    pub fn is_smaller_than_from_afar(&self, pixels: f32, radius: f32, point: Vec3) -> bool {
+    /// A bit for each of eight spheres of the block at `offset` that may be `pixels` across.
+    #[inline]
+    pub fn large_spheres(&self, pixels: f32, spheres: &SphereLanes, offset: Vec3) -> u8 {
+        let (w, per_metre) = (self.rows[2], 2.0 * self.scale / pixels + (1.0 - self.rows[2].w));
+        let at_origin = w.dot((offset - self.eye).extend(1.0));
+        let four = |first: usize| {
+            let [x, y, z, radius] = [&spheres.x, &spheres.y, &spheres.z, &spheres.radius]
+                .map(|lanes| Vec4::from_slice(&lanes[first..]));
+            (radius * per_metre).cmpge(x * w.x + y * w.y + z * w.z + at_origin).bitmask() << first
+        };
+        (four(0) | four(4)) as u8
+    }
+
+    /// Whether a sphere of this `radius` may be `pixels` across, if it lies anywhere within a box.
+    #[inline]
+    pub fn may_be_as_large_in(&self, pixels: f32, radius: f32, bounds: Aabb) -> bool {
         let w = self.rows[2];
-        2.0 * radius * self.scale < pixels * (self.eye.distance(point) * (1.0 - w.w) + w.w)
+        let nearest = -bounds.moved(-self.eye).reach(Plane { normal: -w.xyz(), d: -w.w });
+        2.0 * radius * self.scale >= pixels * nearest
     }
 
     /// Whether a sphere in the frame's space is surely fewer than `pixels` across.

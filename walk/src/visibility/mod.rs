@@ -265,8 +265,9 @@ impl Visibility {
         self.occlusion.is_on.then_some(&self.occlusion)
     }
 
-    /// For each pixel of the occlusion buffer, if there is one, how many metres ahead all of it is covered.
-    pub fn occlusion_distances(&self) -> Option<impl Iterator<Item = f32>> {
+    /// The width and height of the occlusion buffer, if there is one, and for each of its pixels how many metres ahead
+    /// all of it is covered.
+    pub fn occlusion_distances(&self) -> Option<([usize; 2], impl Iterator<Item = f32>)> {
         self.occlusion().map(modern::Occlusion::distances)
     }
 

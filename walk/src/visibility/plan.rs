@@ -2,7 +2,7 @@
 
 use super::Room;
 use crate::block::terrain::Detail;
-use crate::tables::Block;
+use crate::tables::{Block, TILES, Tile};
 use crate::{BlockSlot, ForkPolicy, Span, Tables};
 
 /// Work is counted in parts listed by a cell; the rest is weighed against that.
@@ -12,7 +12,7 @@ const BUILDING: usize = 64;
 const ROOM: usize = 8;
 /// The least work for which a fork is faster even when the workers have gone to sleep.
 const FORK_FROM: usize = 16_000;
-/// A block with this much work is culled a column of landcells at a time.
+/// A block with this much work is culled a tile at a time.
 const SPLIT_FROM: usize = FORK_FROM / 4;
 /// Enough jobs that the last one to end keeps no thread waiting long.
 const JOBS_A_THREAD: usize = 8;
@@ -34,8 +34,9 @@ pub(crate) struct BlockToCull {
 impl BlockToCull {
     /// The landcells of each piece that a block is culled in. That does not depend on the threads.
     pub fn pieces(block: &Block) -> impl Iterator<Item = u64> + use<> {
-        let (count, columns) = if weight_of(block) < SPLIT_FROM { (1, u64::MAX) } else { (8, 0xFF) };
-        (0..count).map(move |piece| columns << (8 * piece))
+        let is_whole = weight_of(block) < SPLIT_FROM;
+        (0..if is_whole { 1 } else { TILES })
+            .map(move |tile| if is_whole { u64::MAX } else { Tile::landcells(tile) })
     }
 }
 

@@ -145,18 +145,16 @@ fn a_wall_hides_neither_its_decal_nor_its_own_box() {
 }
 
 #[test]
-fn boxes_and_portals_are_seen_through_a_doorway_alone() {
+fn boxes_are_seen_through_a_doorway_alone() {
     let mut scene = Scene::default();
     scene.add(&[wall([-30.0, -1.0], 10.0, WIDE), wall([1.0, 30.0], 10.0, WIDE)]);
     for camera in cameras() {
-        let mut culler = scene.culler(&camera);
+        let culler = scene.culler(&camera);
         for (span, y, seen) in
             [([-0.5, 0.5], 12.0, true), ([-5.0, -3.0], 12.0, false), ([-3.0, -2.0], 9.0, true)]
         {
             let portal = wall(span, y, [-1.0, 1.0]);
-            assert_eq!(culler.sees_box(Aabb::around(portal.clone())), seen);
-            assert_eq!(culler.sees_polygon(&portal), seen);
-            assert_eq!(culler.sees_polygon(&reversed(portal)), seen);
+            assert_eq!(culler.sees_box(Aabb::around(portal)), seen);
         }
         assert!(culler.sees_box(Aabb { min: Vec3::NEG_INFINITY, max: Vec3::INFINITY }));
     }
@@ -168,7 +166,7 @@ fn a_mesh_that_does_not_occlude_is_only_tested() {
         [10.0, 20.0].map(|y| Clusters::whole(&mesh_of(&Material::default(), &[wall(WIDE, y, WIDE)])));
     for (occludes, expected) in [(true, &[(0, 0)][..]), (false, &[(0, 0), (1, 0)])] {
         let mut culler = Culler::default();
-        culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), false);
+        culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), Resolution::Fine, false);
         let placed = |number: usize| PlacedMesh {
             clusters: &clusters[number],
             transform: Affine3A::IDENTITY,
@@ -205,7 +203,7 @@ fn a_cut_mesh_may_be_culled_whole() {
     let clusters = Clusters::cut(&mesh_of(&Material::default(), &walls), u16::MAX).0;
     for (whole, expected) in [(true, &[0][..]), (false, &[0, 1])] {
         let mut culler = Culler::default();
-        culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), false);
+        culler.clear(&Viewpoint::new(&camera(Vec3::ZERO)).unwrap(), Resolution::Fine, false);
         let placed = PlacedMesh { clusters: &clusters, transform: Affine3A::IDENTITY, occludes: true, whole };
         culler.cull(1, |_| placed);
         assert_eq!(culler.kept_clusters(0).collect::<Vec<_>>(), expected);

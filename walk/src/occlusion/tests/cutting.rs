@@ -82,7 +82,7 @@ fn ground_hides_what_is_under_it() {
     let block = BlockDesc { terrain: Some(terrain), ..BlockDesc::new(BlockId::new(1, 1)) }.build().unwrap();
     let clusters = block.terrain.as_ref().unwrap().mesh.clusters();
     let mut culler = Culler::default();
-    culler.clear(&Viewpoint::new(&camera(Vec3::new(96.0, 10.0, 5.0))).unwrap(), false);
+    culler.clear(&Viewpoint::new(&camera(Vec3::new(96.0, 10.0, 5.0))).unwrap(), Resolution::Fine, false);
     let ground = PlacedMesh { clusters, transform: Affine3A::IDENTITY, occludes: true, whole: true };
     culler.cull(1, |_| ground);
     let crate_at = |z: f32| Aabb { min: Vec3::new(90.0, 40.0, z - 1.0), max: Vec3::new(100.0, 42.0, z) };

@@ -6,7 +6,7 @@ mod random;
 
 use glam::{Affine3A, DVec3, Vec2, Vec3};
 
-use super::{Clusters, Culler, PlacedMesh};
+use super::{Clusters, Culler, PlacedMesh, Resolution};
 use crate::{BlockId, Camera, Location, Material, Mesh, MeshDesc, Viewpoint};
 
 /// At `eye`, looking north.
@@ -39,6 +39,7 @@ struct Scene {
     meshes: Vec<(Clusters, Affine3A)>,
     /// As they are drawn, in the frame's space.
     triangles: Vec<Triangle>,
+    resolution: Resolution,
 }
 
 impl Scene {
@@ -77,7 +78,7 @@ impl Scene {
             let (clusters, transform) = &self.meshes[number];
             PlacedMesh { clusters, transform: *transform, occludes: true, whole: false }
         };
-        culler.clear(view, scalar);
+        culler.clear(view, self.resolution, scalar);
         culler.cull(self.meshes.len(), placed);
         all_kept(culler, self.meshes.len())
     }

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use glam::{EulerRot, Mat4, Quat};
 
 use super::*;
-use crate::occlusion::{HEIGHT, WIDTH};
+use crate::Sphere;
+use crate::tables::SphereLanes;
 use crate::{MaterialDesc, Plane, Projection};
 
 fn signed(rng: &mut Rng) -> f32 {
@@ -104,8 +105,10 @@ fn nothing_that_a_ray_hits_is_hidden() {
     for seed in 0..200 {
         let rng = &mut Rng::with_seed(seed);
         let eye = point(rng).abs() * 190.0;
-        let (scene, view) = (random_scene(rng, eye), random_view(rng, eye));
+        let (mut scene, view) = (random_scene(rng, eye), random_view(rng, eye));
+        scene.resolution = if seed % 3 == 0 { Resolution::Coarse } else { Resolution::Fine };
         let kept = scene.cull_with(&mut culler, &view, false);
+        let [width, height] = culler.size();
         let distances: Vec<f32> = culler.distances().collect();
         for _ in 0..600 {
             let ndc = random_target(rng, &scene, &view);
@@ -114,9 +117,9 @@ fn nothing_that_a_ray_hits_is_hidden() {
                 seen.iter().all(|cluster| kept.contains(cluster)),
                 "seed {seed}: {seen:?} at {ndc} is lost"
             );
-            let pixel = (ndc * Vec2::new(0.5, -0.5) + 0.5) * Vec2::new(WIDTH as f32, HEIGHT as f32);
+            let pixel = (ndc * Vec2::new(0.5, -0.5) + 0.5) * Vec2::new(width as f32, height as f32);
             let covered =
-                distances[(pixel.y as usize).min(HEIGHT - 1) * WIDTH + (pixel.x as usize).min(WIDTH - 1)];
+                distances[(pixel.y as usize).min(height - 1) * width + (pixel.x as usize).min(width - 1)];
             assert!(
                 f64::from(covered) >= ahead,
                 "seed {seed}: {ndc} is covered at {covered} m but hit at {ahead} m"
@@ -128,10 +131,14 @@ fn nothing_that_a_ray_hits_is_hidden() {
                     culler.sees_box(crate::Aabb { min: hit, max: hit }),
                     "seed {seed}: a box at {hit} is hidden"
                 );
-                assert!(
-                    culler.sees_polygon(&[hit, hit + point(rng), hit + point(rng)]),
-                    "seed {seed}: at {hit}"
-                );
+                // The hit is on the surface of each sphere.
+                let (mut spheres, mut bits) = (SphereLanes::EMPTY, [u8::MAX]);
+                for lane in 0..super::super::LANES {
+                    let away = point(rng) * 0.25_f32.powi(lane as i32);
+                    spheres.set(lane, Sphere { center: hit + away, radius: (hit + away).distance(hit) });
+                }
+                culler.drop_hidden_spheres(&[spheres], Vec3::ZERO, &mut bits);
+                assert_eq!(bits, [u8::MAX], "seed {seed}: a sphere at {hit} is hidden");
                 hit_rays += 1;
                 covered_rays += usize::from(covered.is_finite());
             }

@@ -8,6 +8,7 @@ mod flood;
 mod levels;
 mod merge;
 mod occluders;
+mod occlusion;
 mod outdoors;
 mod particles;
 mod parts;
@@ -16,7 +17,7 @@ mod start;
 use framewalk_jobs::zone;
 
 pub(crate) use self::merge::{Merged, MergedPart};
-pub(crate) use self::occluders::Occlusion;
+pub(crate) use self::occlusion::Occlusion;
 pub(crate) use self::start::RootViews;
 use super::{Cones, PlacedBlock, Scene, Seen, Start, Work};
 use crate::tables::Block;

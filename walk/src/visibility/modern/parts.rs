@@ -1,20 +1,18 @@
 //! The parts of a room or of a block's outdoors.
 //!
-//! Their bounding spheres are tested in bulk: against the views, for size, and against the occlusion buffer. Only those
+//! Their bounding spheres are tested in bulk: against the views, and against the occlusion buffer. Only those
 //! that are left have their rows of the tables read, by [`test_part`], which is a ladder of reasons to leave one out.
-
-use fixedbitset::FixedBitSet;
 
 use super::Inputs;
 use super::levels::{select_level, select_shell_level, sort_distance};
 use super::particles::{may_show_in, pokes_through_wall};
-use crate::frame::reset;
-use crate::tables::{LANES, PartFlags, PartList};
+use crate::ids::set_bits;
+use crate::tables::{LANES, PartFlags, PartList, TILES};
 use crate::visibility::lod::SelectedLod;
 use crate::visibility::{
     Cones, PartOutcome, PlacedBlock, Rect, Scene, Seen, SeenCell, SeenPart, SphereMasks,
 };
-use crate::{Aabb, CellId, CellIndex, PartId, Span, Sphere};
+use crate::{Aabb, CellId, CellIndex, PartId, Sphere};
 
 /// A part whose sphere is at least this share of the picture high has its own box tested for occlusion too.
 const BOX_TEST_SHARE: f32 = 1.0 / 24.0;
@@ -29,15 +27,33 @@ pub(super) struct Candidate {
     is_inside: bool,
 }
 
+impl Candidate {
+    /// Those of eight parts of a list that have their bit in `bits`.
+    #[inline(always)]
+    pub fn of_chunk(
+        placed: &PlacedBlock<'_>,
+        list: &PartList,
+        chunk: usize,
+        SphereMasks { inside, .. }: SphereMasks,
+        bits: u8,
+    ) -> impl Iterator<Item = Self> {
+        set_bits(bits.into()).map(move |lane| {
+            let Sphere { center, radius } = list.bounds()[chunk].get(lane);
+            let bound = Sphere { center: center + placed.offset, radius };
+            Self { part: list.parts()[chunk * LANES + lane], bound, is_inside: inside >> lane & 1 != 0 }
+        })
+    }
+}
+
 /// The scratch for culling one list after another.
 #[derive(Default)]
 pub(super) struct PartCuller {
     masks: Vec<SphereMasks>,
+    /// For each eight parts of a list, those that are in view and not hidden.
+    unhidden: Vec<u8>,
     candidates: Vec<Candidate>,
-    /// The rows of `candidates` that each landcell gave.
-    landcells: Vec<Span>,
-    /// Which of the block's own parts are candidates already, since several landcells may list one.
-    taken: FixedBitSet,
+    /// The parts that wait for the test of their `boxes`.
+    waiting: Vec<SelectedLod>,
     /// What is asked of the occlusion buffer, and its answers.
     boxes: Vec<Aabb>,
     answers: Vec<bool>,
@@ -63,12 +79,7 @@ impl PartCuller {
         if !list.is_empty() {
             cones.clear();
             cones.push(inputs.root.frustum.planes(view));
-            self.candidates.clear();
-            for_each_candidate(scene, placed, list, cones, &mut self.masks, |candidate| {
-                if passes_size_test(inputs, candidate, id, seen) {
-                    self.candidates.push(candidate);
-                }
-            });
+            self.find_candidates(inputs, placed, list, cones, id, seen);
             self.add_candidates(inputs, cones, id, seen);
         }
         if scene.tracing {
@@ -79,7 +90,7 @@ impl PartCuller {
         }
     }
 
-    /// Adds the parts that some of a block's landcells list, given as a bit each.
+    /// Adds the parts of the tiles of some of a block's landcells, which are given as a bit each.
     pub fn cull_outdoors(
         &mut self,
         inputs: &Inputs<'_>,
@@ -88,117 +99,101 @@ impl PartCuller {
         cones: &Cones,
         seen: &mut Seen,
     ) {
-        let own = placed.block.parts;
-        reset(&mut self.taken, own.len());
-        self.candidates.clear();
-        self.landcells.clear();
-        for list in placed.block.landcell_lists(landcells) {
-            let first = self.candidates.len();
-            for_each_candidate(inputs.scene, placed, list, cones, &mut self.masks, |candidate| {
-                let PartId(row) = candidate.part;
-                let is_taken = own.rows().contains(&row) && self.taken.put((row - own.start) as usize);
-                if !is_taken && passes_size_test(inputs, candidate, None, seen) {
-                    self.candidates.push(candidate);
-                }
-            });
-            if self.candidates.len() > first {
-                self.landcells.push(Span::new(first, self.candidates.len()));
-            }
+        let (tiles, mut are_seen) = (placed.block.tiles(landcells), [true; TILES]);
+        // An explanation needs each part's own reason, so it takes no shortcut past a hidden tile.
+        if let Some(occlusion) = inputs.occlusion.filter(|_| !inputs.scene.explaining) {
+            self.boxes.clear();
+            self.boxes.extend(tiles.clone().map(|tile| tile.bounds.moved(placed.offset)));
+            are_seen[..self.boxes.len()].copy_from_slice(occlusion.sees_each(&self.boxes, &mut self.answers));
         }
-        self.drop_hidden_landcells(inputs, seen);
+        for (tile, _) in tiles.zip(are_seen).filter(|&(_, is_seen)| is_seen) {
+            self.find_candidates(inputs, placed, &tile.list, cones, None, seen);
+        }
         self.add_candidates(inputs, cones, None, seen);
     }
 
-    /// Tests the box of each landcell's candidates, and drops them together if it is hidden.
-    fn drop_hidden_landcells(&mut self, inputs: &Inputs<'_>, seen: &mut Seen) {
-        let Some(occlusion) = inputs.occlusion else { return };
-        let box_of = |rows: &Span| {
-            self.candidates[rows.range()]
-                .iter()
-                .map(|part| part.bound.bounds())
-                .fold(Aabb::NOWHERE, Aabb::union)
-        };
-        self.boxes.clear();
-        self.boxes.extend(self.landcells.iter().map(box_of));
-        let mut kept = 0;
-        for (rows, &is_seen) in self.landcells.iter().zip(occlusion.sees_each(&self.boxes, &mut self.answers))
-        {
-            if is_seen {
-                self.candidates.copy_within(rows.range(), kept);
-                kept += rows.len();
-            } else if inputs.scene.explaining {
-                for hidden in &self.candidates[rows.range()] {
-                    seen.note_part(inputs.scene, hidden.part, None, PartOutcome::Occluded);
+    /// Takes as candidates the parts of a list whose spheres are in view, large enough and not hidden. `cell` is the
+    /// interior cell that has the list, or `None` outdoors.
+    #[inline]
+    fn find_candidates(
+        &mut self,
+        inputs: &Inputs<'_>,
+        placed: &PlacedBlock<'_>,
+        list: &PartList,
+        cones: &Cones,
+        cell: Option<CellId>,
+        seen: &mut Seen,
+    ) {
+        let (scene, masks) =
+            (inputs.scene, cones.test_list(inputs.scene, placed.offset, list, &mut self.masks));
+        self.unhidden.clear();
+        self.unhidden.extend(masks.iter().map(|mask| mask.touching));
+        if let Some(occlusion) = inputs.occlusion {
+            occlusion.drop_hidden_spheres(list.bounds(), placed.offset, &mut self.unhidden);
+        }
+        for (chunk, (&mask, &unhidden)) in masks.iter().zip(&self.unhidden).enumerate() {
+            let large = inputs.root.frustum.large_spheres(
+                scene.tables.settings.min_pixels,
+                &list.bounds()[chunk],
+                placed.offset,
+            );
+            let parts = |bits| Candidate::of_chunk(placed, list, chunk, mask, bits);
+            parts(unhidden & large).for_each(|candidate| self.candidates.push(candidate));
+            if scene.explaining {
+                for (bits, outcome) in
+                    [(!large, PartOutcome::TooSmall), (large & !unhidden, PartOutcome::Occluded)]
+                {
+                    parts(mask.touching & bits)
+                        .for_each(|Candidate { part, .. }| seen.note_part(scene, part, cell, outcome));
                 }
             }
         }
-        self.candidates.truncate(kept);
     }
 
-    /// `cell` is the interior cell that lists the candidates, or `None` outdoors.
+    /// Adds those of the candidates that pass every test, and forgets them all.
     #[inline]
     fn add_candidates(&mut self, inputs: &Inputs<'_>, cones: &Cones, cell: Option<CellId>, seen: &mut Seen) {
-        if let Some(occlusion) = inputs.occlusion {
-            self.boxes.clear();
-            self.boxes.extend(self.candidates.iter().map(|candidate| candidate.bound.bounds()));
-            let mut answers = occlusion.sees_each(&self.boxes, &mut self.answers).iter();
-            self.candidates.retain(|candidate| {
-                let is_seen = answers.next() == Some(&true);
-                if !is_seen {
-                    seen.note_part(inputs.scene, candidate.part, cell, PartOutcome::Occluded);
-                }
-                is_seen
-            });
-        }
-        inputs.scene.tables.parts.prefetch(self.candidates.iter().map(|candidate| candidate.part));
-        for &candidate in &self.candidates {
-            let outcome = test_part(inputs, cones, candidate, cell).map(|selected| {
-                let entry = selected.to_seen(inputs.scene, seen);
+        let scene = inputs.scene;
+        let mut settle = |part: PartId, outcome: Result<SelectedLod, PartOutcome>| {
+            if let Ok(selected) = outcome {
+                let entry = selected.to_seen(scene, seen);
                 seen.parts.push(entry);
-            });
-            seen.note_part(inputs.scene, candidate.part, cell, outcome.err().unwrap_or(PartOutcome::Seen));
+            }
+            seen.note_part(scene, part, cell, outcome.err().unwrap_or(PartOutcome::Seen));
+        };
+        scene.tables.parts.prefetch(self.candidates.iter().map(|candidate| candidate.part));
+        self.boxes.clear();
+        for candidate in self.candidates.drain(..) {
+            let outcome = test_part(inputs, cones, candidate, cell);
+            if let Ok(selected) = outcome
+                && let Some(bounds) = box_to_test(inputs, selected, candidate.bound)
+            {
+                self.waiting.push(selected);
+                self.boxes.push(bounds);
+            } else {
+                settle(candidate.part, outcome);
+            }
+        }
+        if let Some(occlusion) = inputs.occlusion.filter(|_| !self.waiting.is_empty()) {
+            for (selected, &is_seen) in
+                self.waiting.drain(..).zip(occlusion.sees_each(&self.boxes, &mut self.answers))
+            {
+                settle(selected.part, if is_seen { Ok(selected) } else { Err(PartOutcome::Occluded) });
+            }
         }
     }
 }
 
-/// Visits each part of a list whose bounding sphere touches one of the views.
+/// A part's box in the frame's space, if that is worth a test for occlusion after its sphere's.
 #[inline(always)]
-pub(super) fn for_each_candidate(
-    scene: &Scene<'_>,
-    placed: &PlacedBlock<'_>,
-    list: &PartList,
-    cones: &Cones,
-    masks: &mut Vec<SphereMasks>,
-    mut visit: impl FnMut(Candidate),
-) {
-    for (chunk, mask) in cones.test_list(scene, placed.offset, list, masks).iter().enumerate() {
-        let SphereMasks { mut touching, inside } = *mask;
-        while touching != 0 {
-            let lane = touching.trailing_zeros() as usize;
-            touching &= touching - 1;
-            let Sphere { center, radius } = list.bounds()[chunk].get(lane);
-            let bound = Sphere { center: center + placed.offset, radius };
-            visit(Candidate {
-                part: list.parts()[chunk * LANES + lane],
-                bound,
-                is_inside: inside >> lane & 1 != 0,
-            });
-        }
+fn box_to_test(inputs: &Inputs<'_>, selected: SelectedLod, bound: Sphere) -> Option<Aabb> {
+    let scene = inputs.scene;
+    if inputs.occlusion.is_none()
+        || inputs.root.frustum.is_smaller_than(scene.screen.height * BOX_TEST_SHARE, bound)
+    {
+        return None;
     }
-}
-
-#[inline(always)]
-fn passes_size_test(
-    inputs: &Inputs<'_>,
-    candidate: Candidate,
-    cell: Option<CellId>,
-    seen: &mut Seen,
-) -> bool {
-    let is_too_small = is_too_small(inputs, candidate.bound);
-    if is_too_small {
-        seen.note_part(inputs.scene, candidate.part, cell, PartOutcome::TooSmall);
-    }
-    !is_too_small
+    Some(scene.tables.assets.mesh(selected.mesh)?.bounds().transformed(selected.to_frame(scene)))
 }
 
 /// A part of `cell`'s list at its level of detail, or the first reason why it is not seen.
@@ -213,22 +208,15 @@ pub(super) fn test_part(
     let (parts, assets) = (&scene.tables.parts, &scene.tables.assets);
     let selected = select_level(scene, part, bound).ok_or(PartOutcome::Degraded)?;
 
-    // A sphere is a loose fit for what is long or flat, so the part's box decides where that matters.
-    let is_large = inputs.occlusion.is_some()
-        && !inputs.root.frustum.is_smaller_than(scene.screen.height * BOX_TEST_SHARE, bound);
-    if (!is_inside || is_large)
+    // A sphere is a loose fit for what is long or flat, so the part's box decides at the edge of a view.
+    if !is_inside
         && let Some(mesh) = assets.mesh(selected.mesh)
+        && !cones.admit_oriented_box(mesh.bounds(), selected.to_frame(scene))
     {
-        let to_frame = selected.to_frame(scene);
-        if !is_inside && !cones.admit_oriented_box(mesh.bounds(), to_frame) {
-            return Err(PartOutcome::OutOfView);
-        }
-        if is_large
-            && (is_hidden_occluder(inputs, part)
-                || inputs.hides(mesh.bounds().transformed(to_frame), glam::Vec3::ZERO))
-        {
-            return Err(PartOutcome::Occluded);
-        }
+        return Err(PartOutcome::OutOfView);
+    }
+    if is_hidden_occluder(inputs, part) {
+        return Err(PartOutcome::Occluded);
     }
 
     let (flags, home) = (parts.lod[part.index()].flags, parts.home[part.index()]);
@@ -261,7 +249,7 @@ pub(super) fn is_too_small(inputs: &Inputs<'_>, bound: Sphere) -> bool {
 pub(super) fn is_hidden_occluder(inputs: &Inputs<'_>, part: PartId) -> bool {
     inputs
         .occlusion
-        .and_then(|occlusion| occlusion.result_of(inputs.scene, part))
+        .and_then(|occlusion| occlusion.result_of(part))
         .is_some_and(|result| result.kept.is_empty())
 }
 
