@@ -50,8 +50,7 @@ impl Scene {
 
     /// Cuts and places a mesh, and gives its number.
     fn place(&mut self, mesh: &Mesh, transform: Affine3A) -> usize {
-        let (clusters, extra) = Clusters::cut(mesh, u16::MAX);
-        let (indices, number) = ([mesh.indices(), &extra].concat(), self.meshes.len());
+        let ((clusters, indices), number) = (Clusters::cut(mesh, u16::MAX), self.meshes.len());
         let at = |index: u32| {
             transform.as_daffine3().transform_point3(mesh.vertices()[index as usize].position.into())
         };
