@@ -203,11 +203,13 @@ impl World {
         self.cull_bounds(frame);
     }
 
+    // Hidden because only the tools and the benches read the inner crates, whose API may change.
     #[doc(hidden)]
     pub fn tables(&self) -> &Tables {
         &self.tables
     }
 
+    // Hidden for the same reason.
     #[doc(hidden)]
     pub fn workers(&self) -> &Workers {
         &self.workers

@@ -57,7 +57,6 @@ pub enum Side {
 impl Side {
     /// The other side.
     #[must_use]
-    #[doc(hidden)]
     pub fn opposite(self) -> Self {
         match self {
             Self::Front => Self::Back,
@@ -67,7 +66,6 @@ impl Side {
 
     /// `plane`, facing this side of it.
     #[inline]
-    #[doc(hidden)]
     pub fn of(self, plane: Plane) -> Plane {
         match self {
             Self::Front => plane,
@@ -102,7 +100,6 @@ pub struct Sphere {
 
 impl Sphere {
     /// The sphere centred on the points' box that just holds them.
-    #[doc(hidden)]
     pub fn around(points: impl Iterator<Item = Vec3> + Clone) -> Self {
         let center = Aabb::around(points.clone()).center();
         Self { center, radius: points.map(|point| point.distance(center)).fold(0.0, f32::max) }
@@ -124,7 +121,6 @@ impl Sphere {
     // Render::SetObjectScale
     #[inline]
     #[must_use]
-    #[doc(hidden)]
     pub fn placed(self, transform: Transform, scale: Vec3) -> Self {
         let largest = scale.max_element();
         Self { center: transform.apply(self.center * largest), radius: self.radius * largest }
@@ -188,14 +184,12 @@ impl Aabb {
     }
 
     /// Whether the boxes overlap or are at most `margin` apart along every axis.
-    #[doc(hidden)]
     pub fn meets(self, other: Self, margin: f32) -> bool {
         (self.min - other.max).max(other.min - self.max).max_element() <= margin
     }
 
     /// How far its foremost corner is on the positive side of `plane`.
     #[inline]
-    #[doc(hidden)]
     pub fn reach(self, plane: Plane) -> f32 {
         plane.distance(Vec3::select(plane.normal.cmpge(Vec3::ZERO), self.max, self.min))
     }

@@ -189,6 +189,7 @@ impl Landcell {
     }
 }
 
+// The field is hidden because only the engine's own crates may make an index.
 macro_rules! dense_index {
     ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*

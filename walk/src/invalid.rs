@@ -31,6 +31,7 @@ impl Invalid {
 }
 
 /// Returns an [`Invalid`] for `item` unless the condition holds.
+// Hidden because it is exported only for the engine's other crates.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! require {

@@ -37,7 +37,7 @@ impl PointLight {
         Self { position, color, intensity: 1.0, range }
     }
 
-    #[doc(hidden)]
+    /// The light, or the error that a world would refuse it with.
     pub fn checked(self) -> Result<Self, Invalid> {
         check_point(self.position, "position")?;
         require!(

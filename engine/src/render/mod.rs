@@ -155,8 +155,7 @@ impl Prepared {
         self.0.clear_color()
     }
 
-    // Hidden because only tests ask which path was taken.
-    #[doc(hidden)]
+    /// Whether it was written through mapped memory, and not through the queue.
     pub fn is_mapped(&self) -> bool {
         self.0.is_mapped()
     }

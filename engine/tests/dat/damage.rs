@@ -40,10 +40,12 @@ fn a_lost_record_costs_only_what_depends_on_it() {
         let mut damages =
             vec![(Some(cut), "ends in a field"), (Some(bytes![whole, 0]), "4 bytes after its last")];
         // Nothing promises that a block has terrain.
-        damages.extend((id != home(GROUND)).then_some((None, "is missing")));
-        damages.extend(
-            (kind != "Surface").then(|| (Some(bytes![1, whole[4..]]), "opens with the id 0x00000001")),
-        );
+        if id != home(GROUND) {
+            damages.push((None, "is missing"));
+        }
+        if kind != "Surface" {
+            damages.push((Some(bytes![1, whole[4..]]), "opens with the id 0x00000001"));
+        }
         for (payload, fault) in damages {
             let mut records = homestead();
             let (file, name) = file_with(&mut records, id);

@@ -41,8 +41,6 @@ impl DatFolder {
     }
 
     /// A folder whose cell and portal files have these bytes.
-    // Hidden because only tests and the fuzzer have no folder.
-    #[doc(hidden)]
     pub fn in_memory(cell: Vec<u8>, portal: Vec<u8>) -> Result<Self, FileError> {
         Files::in_memory(cell, portal).map(Self::of)
     }

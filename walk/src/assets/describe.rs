@@ -26,9 +26,15 @@ impl Mesh {
             let vertex = Vertex { normal: if is_flat { Vec3::Z } else { vertex.normal }, ..vertex };
             *known.entry(bytemuck::cast(vertex)).or_insert_with(|| {
                 desc.positions.push(vertex.position);
-                desc.normals.extend((!is_flat).then_some(vertex.normal));
-                desc.uvs.extend(has_uvs.then_some(vertex.uv));
-                desc.colors.extend(has_colors.then_some(vertex.color));
+                if !is_flat {
+                    desc.normals.push(vertex.normal);
+                }
+                if has_uvs {
+                    desc.uvs.push(vertex.uv);
+                }
+                if has_colors {
+                    desc.colors.push(vertex.color);
+                }
                 desc.positions.len() as u32 - 1
             })
         };

@@ -54,7 +54,6 @@ pub enum Billboard {
 impl Billboard {
     /// The rotation that a part with `rotation` is drawn with, given the unit `heading`.
     // CPhysicsPart::calc_draw_frame
-    #[doc(hidden)]
     pub fn turn(self, rotation: Quat, heading: Vec3) -> Quat {
         let (fixed, turning) = match self {
             Self::None => return rotation,

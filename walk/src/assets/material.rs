@@ -97,7 +97,6 @@ impl Material {
     }
 
     /// Whether it has a clone.
-    #[doc(hidden)]
     pub fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }

@@ -302,8 +302,6 @@ impl Mesh {
     }
 
     /// Whether it has a clone.
-    // Hidden because only the importers' caches need it.
-    #[doc(hidden)]
     pub fn is_shared(&self) -> bool {
         self.ladder.as_ref().map_or(Arc::strong_count(&self.geometry), Arc::strong_count) > 1
     }

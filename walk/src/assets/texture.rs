@@ -55,7 +55,6 @@ impl Texture {
     }
 
     /// Whether it has a clone.
-    #[doc(hidden)]
     pub fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }

@@ -53,9 +53,7 @@ pub struct Doorway {
 }
 
 impl BuildingDesc {
-    /// Refuses what the builder of `block` would.
-    // Hidden because only importers need it, to leave out one bad building and keep its block.
-    #[doc(hidden)]
+    /// Refuses what the builder of `block` would, so that an importer can leave out one bad building and keep the rest.
     pub fn check_in(&self, block: BlockId) -> Result<(), Invalid> {
         Building::build(self.clone(), block, &Cells::default(), &mut Portals::default()).map(drop)
     }

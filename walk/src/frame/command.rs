@@ -72,7 +72,7 @@ impl DrawState {
     /// No blending and no alpha test, writing depth.
     pub const OPAQUE: Self = Self::new(Factors::Replace, false);
 
-    #[doc(hidden)]
+    /// The state that blends by `factors`.
     pub const fn new(factors: Factors, alpha_test: bool) -> Self {
         Self((factors as u8) << 1 | alpha_test as u8)
     }
@@ -133,7 +133,7 @@ pub struct Draw {
 }
 
 impl Draw {
-    #[doc(hidden)]
+    /// A draw of a whole subset.
     #[inline]
     pub fn new(mesh: MeshId, subset: u16, state: DrawState, part: PartId, pose: Option<u32>) -> Self {
         Self { mesh, subset, state, part, pose, ranges: None }
@@ -253,7 +253,7 @@ pub struct Pose {
 }
 
 impl Pose {
-    #[doc(hidden)]
+    /// The pose that takes a mesh into the frame's space by `affine`.
     #[inline]
     pub fn new(affine: Affine3A, opacity: f32) -> Self {
         Self {

@@ -23,7 +23,6 @@ pub enum SkyAnchor {
 impl SkyAnchor {
     /// Where it is, for an eye in the frame's space.
     // GameSky::UpdatePosition
-    #[doc(hidden)]
     pub fn position(self, eye: Vec3) -> Vec3 {
         match self {
             Self::Eye => eye,
