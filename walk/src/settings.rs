@@ -46,7 +46,7 @@ pub struct Settings {
     pub threads: usize,
     /// When they do.
     pub fork: ForkPolicy,
-    /// Culls without vector instructions. The commands are the same. Default false.
+    /// Culls without the vector instructions that are chosen at run time. The commands are the same. Default false.
     pub scalar: bool,
 }
 

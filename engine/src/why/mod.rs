@@ -101,10 +101,10 @@ impl World {
         let decisions = Decisions::new(self, &frame);
         let (chain, hindrance) =
             match frame.is_unrooted() || camera.ignore_portals || camera.viewport.contains(&0) {
-                true => (
-                    Vec::new(),
-                    decisions.cells_of(subject).into_iter().find_map(|cell| decisions.fault(subject, cell)),
-                ),
+                true => {
+                    let mut cells = decisions.cells_of(subject).into_iter();
+                    (Vec::new(), cells.find_map(|cell| decisions.fault_without_portals(subject, cell)))
+                }
                 false => decisions.best_way(subject, is_drawn),
             };
         let hidden_by = (!is_drawn).then(|| match hindrance.unwrap_or(Hindrance::OutOfView) {

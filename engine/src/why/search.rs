@@ -105,8 +105,19 @@ impl<'a> Decisions<'a> {
         (Vec::new(), Some(Hindrance::NoWay))
     }
 
+    /// What hides a subject in `cell`, in a frame that takes every room in the frustum.
+    pub fn fault_without_portals(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
+        let is_taken = || {
+            self.visibility
+                .reasons()
+                .any(|reason| matches!(reason, Reason::Start(room) if room == Some(cell)))
+        };
+        self.fault(subject, cell)
+            .filter(|fault| !matches!(fault, Hindrance::Occluded(_)) || !cell.is_interior() || is_taken())
+    }
+
     /// What hides a subject in `cell`, given that a view reaches the cell.
-    pub fn fault(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
+    fn fault(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
         let space = cell.is_interior().then_some(cell);
         let Subject::Object(object) = subject else {
             if space.is_some() {

@@ -85,7 +85,8 @@ fn a_world_streams_only_the_blocks_that_are_near() {
     let (mut records, near, far) = (homestead(), BlockId::new(0xC7, 0xA9), BlockId::new(1, 1));
     records.land(near, GROUND, Ground::BARE).land(far, GROUND, filler(3));
     let files = written(&records, NAMES);
-    let (folder, mut world) = (DatFolder::open(&files).unwrap(), World::default());
+    let (folder, mut world) =
+        (DatFolder::open(&files).unwrap(), World::new(framewalk::Settings::new(framewalk::Rules::Retail)));
     world.stream_from(folder.clone(), StreamSettings::default());
     assert!(world.await_blocks(Location::outdoors(HOME, vec3(96.0, 96.0, 22.0)), Duration::MAX).unwrap());
     let mut blocks: Vec<_> = world.blocks().collect();

@@ -89,7 +89,7 @@ fn seen_from_the_path(world: &World) -> Vec<u16> {
 }
 
 fn world_of(block: BlockDesc) -> World {
-    let mut world = World::default();
+    let mut world = World::new(framewalk::Settings::new(framewalk::Rules::Retail));
     world.insert_block(block.build().unwrap());
     world
 }

@@ -13,8 +13,15 @@ fn plane_slack(point: vec3f) -> f32 {
     return 1e-3 + 2e-5 * length(point);
 }
 
-fn is_clipped(point: vec3f) -> bool {
-    return dot(frame.clip_plane, vec4(point, 1.0)) < frame.clip_side * plane_slack(point);
+// How far in front of the clip plane a surface is cut. One that runs through the plane is cut exactly, so that a bank
+// meets its reflection with no gap. Occlusion culling allows for at most `CLIP_SLACK` of `placement.rs`.
+fn clip_height(point: vec3f) -> f32 {
+    let lies_along = is_parallel(footprint(point), frame.clip_plane.xyz);
+    return select(0.0, frame.clip_side * min(plane_slack(point), 0.02), lies_along);
+}
+
+fn is_clipped(point: vec3f, height: f32) -> bool {
+    return dot(frame.clip_plane, vec4(point, 1.0)) < height;
 }
 
 // The samples of a pixel that `is_clipped` would keep. The pixel's centre cannot stand for them: it may be off the
@@ -26,11 +33,12 @@ fn unclipped_samples(point: vec3f, nearness: f32) -> u32 {
     // Times the nearness, a point is linear across the picture.
     let centre = vec4(point, 1.0) * nearness;
     let steps = mat2x4(dpdx(centre), dpdy(centre));
+    let height = clip_height(point);
     var mask = 0u;
     for (var index = 0u; index < SAMPLES; index++) {
         let row = SAMPLES - 2u + index;
         let at = centre + steps * vec2(f32(xs[row]), f32(ys[row])) / 16.0;
-        mask |= u32(!is_clipped(at.xyz / at.w)) << index;
+        mask |= u32(!is_clipped(at.xyz / at.w, height)) << index;
     }
     return mask;
 }
@@ -45,6 +53,14 @@ struct Footprint {
     steps: mat2x3f,
 }
 
+fn footprint(point: vec3f) -> Footprint {
+    return Footprint(point, mat2x3(dpdx(point), dpdy(point)));
+}
+
+fn is_parallel(surface: Footprint, normal: vec3f) -> bool {
+    return abs(dot(unit(cross(unit(surface.steps[0]), unit(surface.steps[1]))), normal)) > 0.99;
+}
+
 // How much a distance along `normal` changes within the pixel slack.
 fn spread(normal: vec3f, steps: mat2x3f) -> f32 {
     return PIXEL_SLACK * dot(abs(normal * steps), vec2(1.0));
@@ -53,9 +69,8 @@ fn spread(normal: vec3f, steps: mat2x3f) -> f32 {
 // Within this many metres of a portal's plane, a surface is on both sides of it. One that runs through the plane gets
 // only what rounding needs: a floor that ends there must leave no crack, and land that goes on must leave no line.
 fn crossing_slack(surface: Footprint, normal: vec3f) -> f32 {
-    let facing = unit(cross(unit(surface.steps[0]), unit(surface.steps[1])));
     let rounding = 5e-5 + 1e-6 * length(surface.point) + spread(normal, surface.steps);
-    return select(rounding, plane_slack(surface.point), abs(dot(facing, normal)) > 0.99);
+    return select(rounding, plane_slack(surface.point), is_parallel(surface, normal));
 }
 
 const MISSED = 0u;

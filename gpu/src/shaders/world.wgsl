@@ -269,7 +269,11 @@ fn mesh_fragment(in: Fragment) -> @location(0) vec4f {
 // An entry point of its own, so that no other holds a `discard`, which costs the early depth test.
 @fragment
 fn discarding_fragment(in: Fragment) -> @location(0) vec4f {
-    return shade_or_discard(in, !CLIP_PLANE || !is_clipped(in.offset));
+    var is_unclipped = true;
+    if CLIP_PLANE {
+        is_unclipped = !is_clipped(in.offset, clip_height(in.offset));
+    }
+    return shade_or_discard(in, is_unclipped);
 }
 
 struct Samples {
@@ -289,7 +293,7 @@ fn shade_or_discard(in: Fragment, is_unclipped: bool) -> vec4f {
     let color = shade(in, base);
     var is_kept = is_unclipped;
     if ZONED {
-        is_kept &= is_in_zones(Footprint(in.offset, mat2x3(dpdx(in.offset), dpdy(in.offset))), in.cut);
+        is_kept &= is_in_zones(footprint(in.offset), in.cut);
     }
     if MASKED {
         is_kept &= round(base.a * 255.0) >= f32(in.layer0.y & 255u);

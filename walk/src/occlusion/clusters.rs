@@ -23,7 +23,7 @@ const BIG_SIZE: f32 = 32.0;
 pub struct Cluster {
     /// The subset that they come from.
     pub subset: u16,
-    /// Their indices, which start where those of the cluster before end, so neighbours make one draw.
+    /// Their indices, which start where those of its subset's cluster before end, so neighbours make one draw.
     pub indices: Range<u32>,
 }
 
@@ -105,6 +105,13 @@ impl Clusters {
                 let end = indices.len() as u32;
                 built.clusters.push(Cluster { subset: number as u16, indices: start..end });
             }
+            // Triangles that draw nothing are in no cluster. They fill the rest of the subset's range.
+            for (number, front) in fronts.iter().enumerate() {
+                if polygons::is_degenerate(front.map(|index| mesh.vertices()[index as usize].position)) {
+                    indices.extend(front);
+                    indices.extend(backs.get(number).into_iter().flatten());
+                }
+            }
         }
         (built.with_node_clusters(), indices)
     }
@@ -167,11 +174,6 @@ impl Clusters {
     pub fn occluders(&self) -> impl Iterator<Item = impl Iterator<Item = Vec3>> {
         let opaque = self.polygons.iter().filter(|polygon| polygon.opaque);
         opaque.map(|polygon| (0..usize::from(polygon.corner_count)).map(|index| polygon.corner(index)))
-    }
-
-    /// The memory that it takes, in bytes.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.nodes[..]) + size_of_val(&self.polygons[..]) + size_of_val(self.clusters())
     }
 }
 

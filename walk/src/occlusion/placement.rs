@@ -17,6 +17,8 @@ const ROUNDING_MARGIN: f32 = 1.0 / 16.0;
 const SNAP: f32 = 1.0 / 256.0;
 /// The share of the depth range within which two depths may compare either way: 16 steps of 24 bits.
 const DEPTH_RESOLUTION: f32 = 1.0 / (1 << 20) as f32;
+/// The most metres from a clip plane at which the renderer takes a surface to lie in it, and keeps or cuts all of it.
+const CLIP_SLACK: f32 = 0.02;
 
 /// The planes that cut the view, in metres.
 #[derive(Clone, Copy, Debug, Default)]
@@ -130,8 +132,8 @@ impl Placement {
             ],
             rays: inverse * Mat3::from_cols(right, up, axis - right * center.x - up * center.y),
             forward: inverse * view.forward,
-            inner: Limits { near: near + error, far: far - error, clip: 4.0 * error },
-            outer: Limits { near: outer[0], far: outer[1], clip: -4.0 * error },
+            inner: Limits { near: near + error, far: far - error, clip: CLIP_SLACK + 4.0 * error },
+            outer: Limits { near: outer[0], far: outer[1], clip: -CLIP_SLACK - 4.0 * error },
             error,
             magnification,
             stretch,

@@ -96,13 +96,18 @@ fn longest_side(triangle: [Vec3; 3]) -> Vec3 {
     )
 }
 
+/// Whether two corners are equal, so that the triangle draws nothing.
+pub(super) fn is_degenerate([a, b, c]: [Vec3; 3]) -> bool {
+    a == b || b == c || c == a
+}
+
 /// The polygons of `triangles`, largest first if they `may_merge`, and otherwise one for each, in order.
-/// Triangles with two equal corners draw nothing and are left out.
+/// Degenerate triangles are left out.
 pub(super) fn merge(triangles: &[[Vec3; 3]], may_merge: bool) -> Vec<Merged> {
     let mut merger = Merger {
         triangles,
         areas: triangles.iter().copied().map(area_vector).collect(),
-        taken: triangles.iter().map(|&[a, b, c]| a == b || b == c || c == a).collect(),
+        taken: triangles.iter().copied().map(is_degenerate).collect(),
         by_edge: HashMap::new(),
     };
     let mut seeds: Vec<usize> = (0..triangles.len()).filter(|&number| !merger.taken[number]).collect();

@@ -41,10 +41,9 @@ pub(super) fn write_portals(scene: &Scene<'_>, visibility: &Visibility, zones: &
 /// The zones that a part's draws are cut to. `None` if all its pixels stay.
 #[inline]
 pub(super) fn cut_of(scene: &Scene<'_>, visibility: &Visibility, merged: &MergedPart) -> Option<[Zone; 2]> {
-    let portals = &visibility.merged.zone_portals;
-    let zones = merged.zones.filter(|_| !portals.is_empty())?;
+    let views = &visibility.merged.zone_views;
+    let zones = merged.zones.filter(|_| !views.is_empty())?;
     let bound = scene.tables.parts.bound(merged.part.part, scene.screen.block);
-    let may_be_behind_one =
-        || portals.iter().any(|portal| visibility.modern.frustum.admits(portal.view, bound));
+    let may_be_behind_one = || views.iter().any(|&view| visibility.modern.frustum.admits(view, bound));
     (!zones.contains(&visibility.merged.root_zone) || may_be_behind_one()).then_some(zones)
 }

@@ -43,11 +43,8 @@ impl<'a> BoxTest<'a> {
                     None => is_seen_outdoors(),
                     Some((slot, cell)) => {
                         let block = &self.tables.blocks[slot];
-                        let row = (block.first_cell + cell.0) as usize;
                         let was_walked = block.serial <= self.frame.latest_block;
-                        was_walked
-                            && self.frame.visible_cells.contains(row)
-                            && is_in(self.visibility.view_of(self.frame, block, cell))
+                        was_walked && self.visibility.views_of(self.frame, block, cell).any(is_in)
                     }
                 };
         });

@@ -33,7 +33,7 @@ impl Frustum {
         Self {
             eye: view.eye,
             rows,
-            to_screen: Mat4::from_cols(rows[0], rows[1], w, Vec4::ZERO).transpose(),
+            to_screen: Mat4::from_cols(rows[0], rows[1], w, Vec4::W).transpose(),
             near: view.near_plane(),
             far: view.far.is_finite().then_some(far),
             clip: view.clip_plane,
@@ -41,7 +41,7 @@ impl Frustum {
         }
     }
 
-    /// The inward planes of what is seen within a rectangle, in the frame's space.
+    /// The inward planes of what is seen within a rectangle, in the frame's space. The near plane is first.
     #[inline]
     pub fn planes(&self, view: Rect) -> impl Iterator<Item = Plane> + Clone {
         let [x, y, w] = self.rows;

@@ -238,6 +238,14 @@ impl Visibility {
         }
     }
 
+    /// Rectangles that hold all the views that reach a cell, even if occlusion hides the cell itself.
+    fn views_of(&self, frame: &Recording, block: &Block, cell: CellIndex) -> impl Iterator<Item = Rect> {
+        let row = block.first_cell + cell.0;
+        let seen = frame.visible_cells.contains(row as usize).then(|| self.view_of(frame, block, cell));
+        let is_modern = frame.rules == Rules::Modern;
+        self.merged.hidden_views(row).filter(move |_| is_modern).chain(seen)
+    }
+
     /// The rectangle that holds all the views of a cell that is seen.
     fn view_of(&self, frame: &Recording, block: &Block, cell: CellIndex) -> Rect {
         let gathered = self.cell_views[(block.first_cell + cell.0) as usize];

@@ -4,6 +4,9 @@ use glam::Vec2;
 
 use crate::Viewpoint;
 
+/// The most rectangles in a list that [`Rect::add_to`] fills.
+const MAX_IN_LIST: usize = 8;
+
 /// A rectangle in pixels from the viewport's top left corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Rect {
@@ -50,6 +53,22 @@ impl Rect {
 
     pub fn area(self) -> f32 {
         (self.max - self.min).element_product()
+    }
+
+    /// Makes a short list of rectangles cover it too. If the list is full, it joins the one that it adds least to.
+    pub fn add_to(mut self, list: &mut Vec<Self>) {
+        if list.iter().any(|known| known.contains(self)) {
+            return;
+        }
+        if list.len() == MAX_IN_LIST {
+            let growth = |known: &&Self| known.union(self).area() - known.area();
+            self = list
+                .iter()
+                .min_by(|a, b| growth(a).total_cmp(&growth(b)))
+                .map_or(self, |known| known.union(self));
+        }
+        list.retain(|&known| !self.contains(known));
+        list.push(self);
     }
 
     /// Its corners, counter-clockwise on the screen from the bottom left.

@@ -157,6 +157,8 @@ pub(crate) struct Seen {
     pub outline_points: Vec<PanelVertex>,
     /// Under retail rules those of the look-ins alone, since the root's flood has the others' views.
     pub cells: Vec<SeenCell>,
+    /// The rooms that a view reaches, and of which occlusion leaves nothing.
+    pub hidden_cells: Vec<SeenCell>,
     /// Under retail rules, the rows of `parts` that the root's rooms list, room after room.
     pub room_parts: Span,
     pub zone_portals: Vec<SeenZonePortal>,
@@ -178,6 +180,7 @@ impl Seen {
         self.look_ins.clear();
         self.outline_points.clear();
         self.cells.clear();
+        self.hidden_cells.clear();
         self.room_parts = Span::default();
         self.zone_portals.clear();
         self.parts.clear();

@@ -48,6 +48,25 @@ fn clusters_hold_each_triangle_once_and_keep_to_the_limit() {
 }
 
 #[test]
+fn degenerate_triangles_move_no_subset() {
+    let mut desc = MeshDesc::default();
+    for two_sided in [false, true, false] {
+        let material = Material::new(MaterialDesc { two_sided, ..MaterialDesc::default() });
+        desc.push_polygon(&material, &[Vec3::X, Vec3::X, Vec3::Z]);
+        tiles(20).iter().for_each(|tile| desc.push_polygon(&material, tile));
+    }
+    let mesh = Mesh::new(&desc).unwrap();
+    assert_eq!(mesh.indices().len(), 4 * 801 * 3);
+    for subset in mesh.subsets() {
+        let rows = subset.indices.start as usize..subset.indices.end as usize;
+        assert_eq!(
+            sorted_triangles(&mesh.clustered_indices()[rows.clone()]),
+            sorted_triangles(&mesh.indices()[rows])
+        );
+    }
+}
+
+#[test]
 fn blended_triangles_keep_their_order() {
     let glass = Material::new(MaterialDesc { blend: Blend::Alpha, ..MaterialDesc::default() });
     let mesh = mesh_of(&glass, &tiles(10));

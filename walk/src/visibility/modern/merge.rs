@@ -7,7 +7,7 @@ use super::{RootViews, zone_of};
 use crate::frame::reset;
 use crate::tables::PartFlags;
 use crate::visibility::seen::SeenZonePortal;
-use crate::visibility::{Scene, Seen, SeenPart, Start};
+use crate::visibility::{Rect, Scene, Seen, SeenCell, SeenPart, Start};
 use crate::{Pose, Span, Zone};
 
 /// A part that is seen, with where it is seen.
@@ -29,6 +29,10 @@ pub(crate) struct Merged {
     pub root_zone: Zone,
     /// Each once. There are none unless the rays start at the eye and follow portals.
     pub zone_portals: Vec<SeenZonePortal>,
+    /// A few rectangles that cover the views through `zone_portals`.
+    pub zone_views: Vec<Rect>,
+    /// The rooms that a view reaches and occlusion hides, by their rows. A host's box may stick out of one.
+    hidden_cells: Vec<SeenCell>,
     /// Each once, in the order in which they were first seen.
     parts: Vec<MergedPart>,
     /// By part: whether it is among `parts`, and if so its row there.
@@ -45,6 +49,12 @@ impl Merged {
     #[inline]
     pub fn parts(&self) -> impl Iterator<Item = &MergedPart> {
         self.runs.iter().flat_map(|(_, rows)| &self.by_id[rows.range()]).map(|&row| &self.parts[row as usize])
+    }
+
+    /// The views of a room that occlusion hides, by its row of the set of visible cells.
+    pub fn hidden_views(&self, row: u32) -> impl Iterator<Item = Rect> {
+        let from = &self.hidden_cells[self.hidden_cells.partition_point(|cell| cell.row < row)..];
+        from.iter().take_while(move |cell| cell.row == row).map(|cell| cell.view)
     }
 
     pub(in crate::visibility) fn merge<'a>(
@@ -69,6 +79,9 @@ impl Merged {
             self.poses.extend_from_slice(&seen.poses);
         }
         self.sort_by_rank(scene);
+        self.hidden_cells.clear();
+        self.hidden_cells.extend(results.clone().flat_map(|seen| &seen.hidden_cells));
+        self.hidden_cells.sort_unstable_by_key(|cell| cell.row);
 
         self.root_zone = root.root_zone(scene, start);
         self.zone_portals.clear();
@@ -84,6 +97,8 @@ impl Merged {
                 is_same
             });
         }
+        self.zone_views.clear();
+        self.zone_portals.iter().for_each(|portal| portal.view.add_to(&mut self.zone_views));
     }
 
     /// Call it before the poses of `seen` are added.

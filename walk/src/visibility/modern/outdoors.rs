@@ -3,11 +3,12 @@
 use super::flood::PortalOwner;
 use super::levels::select_shell_level;
 use super::parts::{is_hidden_occluder, is_too_small};
+use super::start::has_rays_from_eye;
 use super::{Culler, Inputs};
 use crate::block::Target;
 use crate::visibility::lod::SelectedLod;
 use crate::visibility::plan::BlockToCull;
-use crate::visibility::{PlacedBlock, PortalOutcome, Seen, SeenBlock, SeenLandcell, SeenPart};
+use crate::visibility::{PlacedBlock, PortalOutcome, Rect, Seen, SeenBlock, SeenLandcell, SeenPart};
 use crate::{Aabb, PortalIndex, Span, Sphere, Zone};
 
 impl Culler {
@@ -98,7 +99,9 @@ pub(super) fn test_building(
     number: u32,
 ) -> Result<SelectedLod, PortalOutcome> {
     let bounds = placed.block.built.buildings[number as usize].bounds;
-    if !inputs.root.outdoor_cones.admit_box(bounds, placed.offset) {
+    if !inputs.root.outdoor_cones.admit_box(bounds, placed.offset)
+        && !is_before_near_plane(inputs, bounds.moved(placed.offset))
+    {
         return Err(PortalOutcome::OutOfView);
     }
     if is_too_small(inputs, Sphere::around_box(bounds.moved(placed.offset))) {
@@ -110,6 +113,15 @@ pub(super) fn test_building(
         return Err(PortalOutcome::Occluded);
     }
     Ok(shell)
+}
+
+/// Whether a box of the frame's space is in view between the eye and the near plane, where portals are seen through.
+fn is_before_near_plane(inputs: &Inputs<'_>, bounds: Aabb) -> bool {
+    let view = inputs.scene.screen;
+    let beyond = bounds.reach(view.near_plane());
+    (-view.near..0.0).contains(&beyond)
+        && has_rays_from_eye(view)
+        && inputs.root.frustum.planes(Rect::viewport(view)).skip(1).all(|plane| bounds.reach(plane) >= 0.0)
 }
 
 fn is_portal_hidden(inputs: &Inputs<'_>, placed: &PlacedBlock<'_>, portal: PortalIndex) -> bool {

@@ -85,8 +85,10 @@ impl PartCuller {
         if scene.tracing {
             seen.note_view(id, &view.corners());
         }
-        if !is_hidden || seen.parts.len() > first {
-            seen.cells.push(SeenCell::new(block, cell, view, seen.parts_since(first)));
+        let room = SeenCell::new(block, cell, view, seen.parts_since(first));
+        match is_hidden && seen.parts.len() == first {
+            true => seen.hidden_cells.push(room),
+            false => seen.cells.push(room),
         }
     }
 

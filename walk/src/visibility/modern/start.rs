@@ -9,9 +9,6 @@ use crate::visibility::plan::BlockToCull;
 use crate::visibility::{Cones, Frustum, Outdoors, PlacedBlock, Rect, Room, Root, Scene, Start};
 use crate::{Aabb, BLOCK_SIZE, BlockId, CellIndex, Plane, ROOT_SLACK, Viewpoint, Zone};
 
-/// The most views of the outdoors. A further one is joined with the one that it adds least to.
-const MAX_OUTDOOR_VIEWS: usize = 8;
-
 /// What the root finds for the jobs.
 #[derive(Default)]
 pub(crate) struct RootViews {
@@ -38,8 +35,9 @@ impl RootViews {
 
         // Without an outdoors, a ray that starts outside every room can meet any of them.
         let is_void_outside = !scene.tables.blocks.have_outdoors();
-        self.has_all_rooms =
-            view.ignore_portals || view.orthographic && is_void_outside && !starts_in_one_room(scene);
+        self.has_all_rooms = view.ignore_portals
+            || has_rays_from_eye(view) && start.root == Root::Nowhere
+            || view.orthographic && is_void_outside && !starts_in_one_room(scene);
         if !self.has_all_rooms {
             self.flood_from_ray_starts(scene, start);
             match (start.root, start.rooms.first()) {
@@ -69,8 +67,13 @@ impl RootViews {
         let eye_root = if has_rays_from_eye(view) { start.root } else { Root::Nowhere };
         let planes = start_planes(view);
         let has_planes = planes.iter().any(Option::is_some);
-        if eye_root == Root::Outdoors || has_planes && !starts_in_one_room(scene) {
-            add_outdoor_view(&mut start.outdoor_views, Rect::viewport(view));
+        // A ray from the eye changes its zone only at a portal, wherever the near plane is.
+        let eye_zone = has_rays_from_eye(view).then(|| self.root_zone(scene, start));
+        let may_start_in = |zone: Zone| eye_zone.is_none_or(|eye_zone| eye_zone == zone);
+        if eye_root == Root::Outdoors
+            || has_planes && may_start_in(Zone::OUTDOORS) && !starts_in_one_room(scene)
+        {
+            Rect::viewport(view).add_to(&mut start.outdoor_views);
             start.seen.counts.views += 1;
             start.seen.note_start(scene, None);
         }
@@ -99,6 +102,7 @@ impl RootViews {
                 eye_room == Some(Room { block: block.slot, cell })
                     || planes.iter().flatten().any(|&plane| touches(bounds, placed.offset, plane))
                         && self.whole_view.admit_box(bounds, placed.offset)
+                        && may_start_in(zone_of(block, cell))
             });
             Self::flood_block(
                 &mut self.flood,
@@ -128,9 +132,7 @@ impl RootViews {
             flood.enter(cell, Rect::viewport(scene.screen), &mut start.seen);
             start.seen.note_start(scene, Some(placed.block.cell_id(cell)));
         }
-        flood.spread(scene, frustum, placed, &mut start.seen, |view| {
-            add_outdoor_view(&mut start.outdoor_views, view)
-        });
+        flood.spread(scene, frustum, placed, &mut start.seen, |view| view.add_to(&mut start.outdoor_views));
         for (cell, view) in flood.reached() {
             start.rooms.push(Room { block: placed.block.slot, cell });
             room_views.push(view);
@@ -149,7 +151,7 @@ impl RootViews {
                 start.seen.note_start(scene, Some(block.cell_id(cell)));
             }
         }
-        add_outdoor_view(&mut start.outdoor_views, whole);
+        whole.add_to(&mut start.outdoor_views);
         start.seen.note_start(scene, None);
     }
 
@@ -191,21 +193,6 @@ impl RootViews {
             }
         }
     }
-}
-
-fn add_outdoor_view(views: &mut Vec<Rect>, mut view: Rect) {
-    if views.iter().any(|known| known.contains(view)) {
-        return;
-    }
-    if views.len() == MAX_OUTDOOR_VIEWS {
-        let growth = |known: &&Rect| known.union(view).area() - known.area();
-        view = views
-            .iter()
-            .min_by(|a, b| growth(a).total_cmp(&growth(b)))
-            .map_or(view, |known| known.union(view));
-    }
-    views.retain(|&known| !view.contains(known));
-    views.push(view);
 }
 
 /// Whether the rays of a view start at its eye: it is in perspective, and no clip plane cuts the eye away.
