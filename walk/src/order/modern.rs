@@ -71,7 +71,7 @@ pub(super) struct Scratch {
     /// What is in the sun.
     outdoors: Solids,
     /// What is in the sun and pokes into a room, where weather must not be drawn over it.
-    intruders: Solids,
+    outdoors_in_rooms: Solids,
     /// What is lit by lamps.
     indoors: Solids,
     /// Each part's commands begin and end uncut, so that parts can be sorted.
@@ -97,7 +97,7 @@ pub(super) fn write(scene: &Scene<'_>, visibility: &Visibility, scratch: &mut Sc
         scratch.outdoors.write(Stage::Landscape, writer);
         writer.sky(&start.seen, start.weather);
         scratch.indoors.write(rooms, writer);
-        scratch.intruders.write(Stage::Landscape, writer);
+        scratch.outdoors_in_rooms.write(Stage::Landscape, writer);
     } else if is_eye_indoors {
         // The eye's own space covers most of the picture, so it goes first, and what it hides is never shaded.
         scratch.indoors.write(rooms, writer);
@@ -147,7 +147,9 @@ impl Scratch {
         }
         let (solids, blended_stage) = match scene.tables.parts.home[part.part.index()] {
             Some(_) => (&mut self.indoors, rooms),
-            None if has_weather_first && merged.is_seen_indoors => (&mut self.intruders, Stage::Drain),
+            None if has_weather_first && merged.is_seen_indoors => {
+                (&mut self.outdoors_in_rooms, Stage::Drain)
+            }
             None => (&mut self.outdoors, Stage::Drain),
         };
         let first_blended = self.blended.commands.len();

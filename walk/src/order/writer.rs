@@ -32,7 +32,8 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds a part's pose, if it has one among `poses`, and gives a command for each of its subsets with the queue
-    /// that the subset's surface goes to. A masked surface is drawn in the state `masked`.
+    /// that the subset's surface goes to. If there is a state `masked`, masked surfaces are drawn in it, except those
+    /// that are translucent, which are blended ones.
     #[inline]
     pub fn commands_of(
         &mut self,
@@ -47,9 +48,13 @@ impl<'a> Writer<'a> {
         let host_drawn = self.assets.host_drawn[part.mesh.index()];
         self.assets.routes[part.mesh.index()].iter().enumerate().map(move |(subset, routes)| {
             let route = routes[usize::from(part.fading)];
-            let state = masked.filter(|_| route.queue == Queue::Clip).unwrap_or(route.state);
+            let (queue, state) = match (route.queue, masked) {
+                (Queue::Clip, Some(masked)) if route.state.alpha_test() => (Queue::Clip, masked),
+                (Queue::Clip, Some(_)) => (Queue::Alpha, route.state),
+                _ => (route.queue, route.state),
+            };
             let draw = Draw::new(part.mesh, subset as u16, state, part.part, pose);
-            (route.queue, if host_drawn { Op::HostTurn(draw).into() } else { Op::Draw(draw).into() })
+            (queue, if host_drawn { Op::HostTurn(draw).into() } else { Op::Draw(draw).into() })
         })
     }
 

@@ -44,7 +44,7 @@ pub(super) struct Occluders {
     /// By part: whether it is among them, and if so its number.
     is_chosen: FixedBitSet,
     numbers: Vec<u32>,
-    /// The rectangles of the portals between zones. What lies in one may be cut away.
+    /// A few rectangles that cover the portals between zones. What lies in one may be cut away.
     cut_views: Vec<Rect>,
     cones: Cones,
     masks: Vec<SphereMasks>,
@@ -86,7 +86,7 @@ impl Occluders {
         if !has_rays_from_eye(scene.screen) || root.has_all_rooms {
             return;
         }
-        self.cut_views.extend(start.seen.zone_portals.iter().map(|portal| portal.view));
+        start.seen.zone_portals.iter().for_each(|portal| portal.view.add_to(&mut self.cut_views));
         for to_cull in root.blocks.iter().filter(|block| block.has_objects && block.landcells & 1 != 0) {
             let placed = PlacedBlock::new(scene.screen, &scene.tables.blocks[to_cull.slot]);
             for &portal in &placed.block.built.zone_portals {
@@ -98,7 +98,9 @@ impl Occluders {
                 } else {
                     root.frustum.rect_around(polygon, placed.offset)
                 };
-                self.cut_views.extend(outline.intersection(Rect::viewport(scene.screen)));
+                if let Some(view) = outline.intersection(Rect::viewport(scene.screen)) {
+                    view.add_to(&mut self.cut_views);
+                }
             }
         }
     }

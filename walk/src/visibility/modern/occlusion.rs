@@ -39,10 +39,10 @@ pub(crate) struct Occlusion {
 }
 
 impl Occlusion {
-    /// Fills the buffer, if that can pay. `inputs` has no buffer yet.
+    /// Fills the buffer, if that is worth its cost. `inputs` has no buffer yet.
     pub(in crate::visibility) fn draw(&mut self, inputs: &Inputs<'_>) {
         self.is_on = false;
-        if inputs.scene.tables.settings.occlusion && can_pay(inputs) {
+        if inputs.scene.tables.settings.occlusion && is_worth_its_cost(inputs) {
             self.occluders.choose(inputs);
             if !self.occluders.all().is_empty() {
                 self.rasterize(inputs);
@@ -116,7 +116,7 @@ impl Occlusion {
 }
 
 /// Whether the frame sees enough for a buffer to be worth its cost.
-fn can_pay(inputs: &Inputs<'_>) -> bool {
+fn is_worth_its_cost(inputs: &Inputs<'_>) -> bool {
     let tables = inputs.scene.tables;
     let triangles = |part: PartId| {
         let mesh =
