@@ -177,3 +177,26 @@ fn a_node_that_is_scaled_to_nothing_covers_nothing() {
     file.json["nodes"][0]["scale"] = json!([0, 0, 0]);
     assert_eq!(file.level().triangles().into_iter().map(area).sum::<Vec3>(), Vec3::ZERO);
 }
+
+#[test]
+fn meshes_under_one_transform_keep_a_shared_corner_to_the_bit() {
+    let mut file = Gltf::new();
+    let turned =
+        json!({"scale": [0.7, 0.7, 0.7], "rotation": [0.0, 0.6, 0.0, 0.8], "translation": [3.3, 0.1, 7.7]});
+    let (parent, corner) = (file.node(turned, None), [0.1, 0.2, 0.3]);
+    for far in [-400.3, 9.7, 333.1] {
+        file.add("piece", &[vec![corner, [far, 0.9, 0.3], [far, 5.1, 2.9]]], Some(parent));
+    }
+    let blocks = file.read().unwrap().blocks;
+    assert!(blocks.len() > 1);
+    let mut corners = Vec::new();
+    for (block, object) in
+        blocks.iter().flat_map(|block| block.objects.iter().map(move |object| (block, object)))
+    {
+        let part = &object.model.parts[0];
+        let placed = object.transform * part.transform;
+        let origin = placed.position + block.id().offset_from(blocks[0].id());
+        corners.push((origin, placed.rotation, part.scale, part.mesh.vertices()[0].position));
+    }
+    assert_eq!(corners, [corners[0]; 3]);
+}

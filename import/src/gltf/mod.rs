@@ -15,6 +15,7 @@ mod meshes;
 mod objects;
 mod portal_shape;
 mod ray_probe;
+mod seams;
 
 use std::path::Path;
 

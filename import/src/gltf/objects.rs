@@ -10,19 +10,20 @@ use super::geometry::Geometry;
 use super::level::Placed;
 use super::map::{Map, in_block};
 use super::meshes::Meshes;
+use super::seams::{object_and_part, shared_origins};
 
 /// A mesh that is wider than two of these, in metres, is cut into tiles.
 const TILE: f32 = 2.0 * BLOCK_SIZE;
 /// Scale factors that differ by less than this share are the same, after a chain of 32-bit products.
 const ROUNDING: f32 = 1e-5;
 
-/// Meshes with the point of the surface that each has as its origin.
+/// Meshes, each with the point of the surface that its object stands at. That is its origin, unless it shares one.
 type Pieces = Rc<[(Mesh, Vec3)]>;
 
 pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Result<(), Invalid> {
     let mut widths = HashMap::new();
     let mut made: HashMap<(*const Geometry, [u32; 9]), Pieces> = HashMap::new();
-    for Placed { name, geometry, affine, room } in objects {
+    for (Placed { name, geometry, affine, room }, shared) in objects.iter().zip(shared_origins(objects)) {
         let (rotation, stretch) = factored(affine.matrix3.into());
         let width = *widths.entry(Rc::as_ptr(geometry)).or_insert_with(|| width(geometry));
         // A part's own scale is uniform here, since retail's drawing sphere is off centre under any other.
@@ -31,29 +32,32 @@ pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Re
             is_uniform && scale > 0.0 && width.max(width * scale) <= 2.0 * TILE
         });
         let baked = if scale.is_some() { Mat3::IDENTITY } else { stretch };
+        let scale = scale.unwrap_or(1.0);
+        let own_space = |point: Vec3| rotation.conjugate() * (point - Vec3::from(affine.translation)) / scale;
         let key = (Rc::as_ptr(geometry), baked.to_cols_array().map(f32::to_bits));
         let pieces = match made.get(&key) {
             Some(pieces) => Rc::clone(pieces),
             None => {
-                let pieces = pieces(geometry, baked, meshes)
+                let pieces = pieces(geometry, baked, shared.map(own_space), meshes)
                     .map_err(|fault| fault.within(format_args!("node {name:?}")))?;
                 Rc::clone(made.entry(key).or_insert(pieces))
             }
         };
 
-        let scale = scale.unwrap_or(1.0);
-        for (mesh, origin) in pieces.iter() {
+        for (mesh, middle) in pieces.iter() {
             meshes.spend(mesh.subsets().len())?;
-            let point = Vec3::from(affine.translation) + rotation * (*origin * scale);
+            let point = Vec3::from(affine.translation) + rotation * (*middle * scale);
             let block = map.home(*room, point);
-            let model = Model::from(Part::new(mesh.clone()).with_scale(Vec3::splat(scale)));
+            let position = in_block(point, block);
+            let [object, part] = match shared {
+                Some(origin) => object_and_part(position, in_block(origin, block), rotation),
+                None => [Transform { position, rotation }, Transform::IDENTITY],
+            };
+            let model =
+                Model::from(Part::new(mesh.clone()).with_transform(part).with_scale(Vec3::splat(scale)));
             let cell = room.map(|room| map.cells[room].number());
             let objects = &mut map.block(block).objects;
-            objects.push(ObjectDesc::new(
-                model,
-                Transform { position: in_block(point, block), rotation },
-                cell,
-            ));
+            objects.push(ObjectDesc::new(model, object, cell));
             let index = objects.len() as u32 - 1;
             map.names.objects.insert(ObjectId::Static { block, index }, name.clone());
         }
@@ -77,16 +81,22 @@ fn factored(matrix: Mat3) -> (Quat, Mat3) {
     }
 }
 
-fn pieces(geometry: &Geometry, baked: Mat3, meshes: &mut Meshes<'_>) -> Result<Pieces, Invalid> {
+/// `origin` is the one that they share with other meshes, if any.
+fn pieces(
+    geometry: &Geometry,
+    baked: Mat3,
+    origin: Option<Vec3>,
+    meshes: &mut Meshes<'_>,
+) -> Result<Pieces, Invalid> {
     meshes.spend(if baked == Mat3::IDENTITY { 0 } else { geometry.size() })?;
     let geometry = geometry.clone().transformed(Affine3A::from_mat3(baked));
     if width(&geometry) <= 2.0 * TILE {
         let middle = geometry.bounds().center();
-        return Ok([(geometry.to_mesh(middle)?, middle)].into());
+        return Ok([(geometry.to_mesh(origin.unwrap_or(middle))?, middle)].into());
     }
     let piece = |tile: Geometry| {
         let middle = tile.bounds().center().round();
-        Ok((tile.to_mesh(middle)?, middle))
+        Ok((tile.to_mesh(origin.unwrap_or(middle))?, middle))
     };
     geometry.tiles(TILE, |size| meshes.spend(size))?.into_iter().map(piece).collect()
 }
