@@ -15,9 +15,10 @@ impl World {
     /// Whether `frame` may show any of a box. `bounds` is measured from `location`, along the world's axes.
     ///
     /// The box counts as being in its location's cell and in every cell that it reaches into. Outdoors it needs no
-    /// block under it. The answer is never no for a box that can be seen, unless a number in it is not finite.
+    /// block under it. The answer is never no for a box that can be seen, so it is yes for one that
+    /// [`set_bounds`](Self::set_bounds) would refuse. A box in a room that the world lacks is not seen.
     pub fn sees(&self, frame: &Frame, location: Location, bounds: Aabb) -> bool {
-        check_box(location, bounds).is_ok() && self.box_test(frame).sees(location, bounds)
+        check_box(location, bounds).is_err() || self.box_test(frame).sees(location, bounds)
     }
 
     /// What [`sees`](Self::sees) says of each of `boxes`, in order. It is quicker than asking one by one.
@@ -28,7 +29,7 @@ impl World {
     ) -> impl ExactSizeIterator<Item = bool> {
         let test = self.box_test(frame);
         boxes.iter().map(move |&(location, bounds)| {
-            check_box(location, bounds).is_ok() && test.sees(location, bounds)
+            check_box(location, bounds).is_err() || test.sees(location, bounds)
         })
     }
 

@@ -62,8 +62,10 @@ pub enum Hindrance {
     /// At its distance, the degrade level of each of its parts has no mesh.
     Degraded,
     /// It, or the portal that leads to it, is behind walls, buildings or hills. This is the surface that a ray toward
-    /// it meets first, or `None` if that is an occluder of the host's.
+    /// it meets first, or `None` if that is one which rays pass.
     Occluded(Option<Surface>),
+    /// It, or the portal that leads to it, is behind the occluder that the host [set](World::set_occluder) under this id.
+    HostOccluder(u64),
     /// It, or the building that it is in, covers fewer than [`Settings::min_pixels`](crate::Settings::min_pixels).
     TooSmall,
     /// It sticks out of a room whose building has a degrade level without a mesh at this distance.
@@ -109,7 +111,7 @@ impl World {
             };
         let hidden_by = (!is_drawn).then(|| match hindrance.unwrap_or(Hindrance::OutOfView) {
             Hindrance::Occluded(_) => {
-                Hindrance::Occluded(occluder::first_in_the_way(self, &frame, subject, &chain))
+                occluder::first_in_the_way(self, &frame, subject, &chain).unwrap_or(Hindrance::Occluded(None))
             }
             other => other,
         });
@@ -172,6 +174,7 @@ impl Hindrance {
                 };
                 format!("it is behind {occluder}")
             }
+            Self::HostOccluder(id) => format!("it is behind the host's occluder {id}"),
             Self::TooSmall => "at this distance it is too small to see".into(),
             Self::BuildingGone => "at this distance the building that it is in is not drawn".into(),
             Self::BehindWall => "its particles are behind a wall".into(),

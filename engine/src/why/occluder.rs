@@ -3,8 +3,8 @@
 use framewalk_walk::{Aabb, Location, ObjectIndex};
 use glam::Vec3;
 
-use super::Link;
-use crate::{Frame, Subject, Surface, World};
+use super::{Hindrance, Link};
+use crate::{Frame, Hit, Subject, Surface, World};
 
 /// What the first ray meets that goes from the camera toward the subject, or toward the portal that leads to it.
 pub(super) fn first_in_the_way(
@@ -12,7 +12,7 @@ pub(super) fn first_in_the_way(
     frame: &Frame,
     subject: Subject,
     chain: &[Link],
-) -> Option<Surface> {
+) -> Option<Hindrance> {
     let view = &frame.recording.viewpoint;
     let clip_from_world = frame.clip_from_world(false);
     let is_in_picture = |point: &Vec3| {
@@ -35,14 +35,29 @@ pub(super) fn first_in_the_way(
             (false, None) => Location::in_block(view.block, view.eye),
         };
         let toward = target - from.point_in(view.block);
-        let surface = world.pick(from, toward, toward.length())?.surface;
+        let host = first_host_occluder(world, frame, from.point_in(view.block), target);
+        let Some(Hit { surface, .. }) =
+            world.pick(from, toward, toward.length() * host.map_or(1.0, |(share, _)| share))
+        else {
+            return host.map(|(_, id)| Hindrance::HostOccluder(id));
+        };
         let is_subject = match surface {
             Surface::Cell(cell) => subject == Subject::Cell(cell),
             Surface::Object { object, .. } => subject == Subject::Object(object),
             _ => false,
         };
-        (!is_subject).then_some(surface)
+        (!is_subject).then_some(Hindrance::Occluded(Some(surface)))
     })
+}
+
+/// The share of the way between two points of the frame's space where an occluder of the host's is first met, and its id.
+fn first_host_occluder(world: &World, frame: &Frame, from: Vec3, to: Vec3) -> Option<(f32, u64)> {
+    let met = world.tables.occluders.iter().filter_map(|(&id, occluder)| {
+        let (to_mesh, offset) = (occluder.transform.inverse(), occluder.block.offset_from(frame.origin()));
+        let [from, to] = [from, to].map(|point| to_mesh.transform_point3(point - offset));
+        Some((occluder.mesh.first_front_between(from, to)?, id))
+    });
+    met.min_by(|a, b| a.0.total_cmp(&b.0))
 }
 
 /// The box of a portal that leads to a room that is not seen, in the frame's space.

@@ -69,6 +69,17 @@ impl Mesh {
         });
     }
 
+    /// The least share of the way from one point of its space to another at which a triangle's front is met.
+    pub fn first_front_between(&self, from: Vec3, to: Vec3) -> Option<f32> {
+        let mut ray = Ray { end: 1.0, ..Ray::new(from, to - from) };
+        self.cast(&mut ray, |t, is_front, _, ray| {
+            if is_front {
+                ray.end = t;
+            }
+        });
+        (ray.end < 1.0).then_some(ray.end)
+    }
+
     /// Visits each triangle that a ray goes through, with where it does and whether from the front.
     pub(crate) fn cast(&self, ray: &mut Ray, mut visit: impl FnMut(f32, bool, &Material, &mut Ray)) {
         let geometry = &*self.geometry;
