@@ -37,7 +37,7 @@ pub struct BuiltBlock {
     pub(crate) landcell_buildings: Box<[Span; 64]>,
     /// In order of landcell.
     pub(crate) doorways: Vec<Doorway>,
-    /// The buildings' indices, each in the box of its [reach](Building::reach).
+    /// The buildings' indices, each in the box that it reaches.
     #[doc(hidden)]
     pub building_tree: Tree<u32>,
     #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! What a camera can see: the only traversal of the world.
 //!
 //! The root finds the eye's cell and floods from it. Pure jobs then cull the blocks and rooms that it reached, each
-//! into a [`Seen`] of its own. However the work is cut into jobs, their results laid end to end are the same.
+//! into a `Seen` of its own. However the work is cut into jobs, their results laid end to end are the same.
 //! The tests differ between the two sets of rules, and are in `modern` and `retail`.
 
 mod boxes;
