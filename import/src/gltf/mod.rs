@@ -2,12 +2,13 @@
 
 mod accessors;
 mod backing;
-mod cameras_and_lamps;
+mod cameras;
 mod connections;
 mod document;
 mod geometry;
 mod interiors;
 mod intrusion;
+mod lamps;
 mod level;
 mod map;
 mod materials;
@@ -89,8 +90,8 @@ fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, I
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");
     }
-    cameras_and_lamps::add_lamps(document, &level.cameras_and_lamps, &mut map)?;
+    lamps::add_lamps(document, &level.cameras_and_lamps, &mut map)?;
     let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
-    let poses = cameras_and_lamps::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
+    let poses = cameras::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
     Ok(GltfFile { blocks, poses, names: map.names, faults, warnings: Vec::new() })
 }

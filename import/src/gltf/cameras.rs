@@ -1,47 +1,29 @@
-//! Cameras and lamps.
+//! Cameras.
 
 use std::collections::HashSet;
 
-use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, PointLight, Projection, Viewpoint, require};
-use glam::{Vec3, Vec4};
-use gltf_json::extensions::scene::khr_lights_punctual::Type;
+use framewalk_walk::{BuiltBlock, Camera, Invalid, Location, Projection, Viewpoint, require};
+use glam::Vec3;
 
-use super::document::{Document, known, look_up};
+use super::document::{Document, look_up};
 use super::level::{CameraOrLamp, MAX_EXTENT};
-use super::map::{Map, block_under, in_block};
-use super::materials::srgb;
+use super::map::{block_under, in_block};
 use crate::files::{NamedCamera, Warnings, fit_pose_name};
 
-/// The range of a lamp that gives none, in metres.
-const DEFAULT_RANGE: f32 = 10.0;
 /// The longer side of a camera's picture, in pixels.
 const PICTURE_SIDE: f32 = 1280.0;
 const MAX_CAMERAS: usize = 4096;
 
 impl CameraOrLamp<'_> {
-    fn named(&self, fault: Invalid) -> Invalid {
+    pub fn named(&self, fault: Invalid) -> Invalid {
         fault.within(format_args!("node {:?}", self.name))
     }
 
-    fn position(&self) -> Result<Vec3, Invalid> {
+    pub fn position(&self) -> Result<Vec3, Invalid> {
         let position = Vec3::from(self.affine.translation);
         let is_near = position.abs().cmple(Vec3::splat(MAX_EXTENT)).all();
         require!(is_near, "translation", "is {position}; keep it within {MAX_EXTENT} m of the origin");
         Ok(position)
-    }
-
-    fn lamp(&self, document: &Document) -> Result<Option<PointLight>, Invalid> {
-        let Some(lamp) = self.node.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref())
-        else {
-            return Ok(None);
-        };
-        let listed = document.root.extensions.as_ref().and_then(|all| all.khr_lights_punctual.as_ref());
-        let light = look_up("light", listed.map_or(&[], |listed| &listed.lights), lamp.light.value())?;
-        if known("type", &light.type_)? == Type::Directional {
-            return Ok(None);
-        }
-        let color = Vec4::from(srgb(Vec3::from(light.color).extend(1.0)).map(f32::from)).truncate() / 255.0;
-        PointLight::new(self.position()?, color, light.range.unwrap_or(DEFAULT_RANGE)).checked().map(Some)
     }
 
     /// `None` for a camera that has no picture. That and planes that cannot be used are warned of.
@@ -87,21 +69,6 @@ impl CameraOrLamp<'_> {
 fn picture_size(aspect: Option<f32>) -> [u32; 2] {
     let aspect = aspect.filter(|aspect| *aspect > 0.0).unwrap_or(16.0 / 9.0);
     [aspect, aspect.recip()].map(|share| (PICTURE_SIDE * share.min(1.0)).round().max(1.0) as u32)
-}
-
-pub fn add_lamps(
-    document: &Document,
-    cameras_and_lamps: &[CameraOrLamp<'_>],
-    map: &mut Map,
-) -> Result<(), Invalid> {
-    for placed in cameras_and_lamps {
-        if let Some(mut lamp) = placed.lamp(document).map_err(|fault| placed.named(fault))? {
-            let block = map.home(placed.room, lamp.position);
-            lamp.position = in_block(lamp.position, block);
-            map.block(block).lights.push(lamp);
-        }
-    }
-    Ok(())
 }
 
 pub fn poses(
