@@ -106,12 +106,13 @@ pub use framewalk_walk::names::Names;
 pub use framewalk_walk::y_up;
 pub use framewalk_walk::{
     Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, BuildingDesc, BuiltBlock,
-    Camera, CellDesc, CellId, Change, Command, Destination, Draw, DrawState, Factors, Feed, Fog, ForkPolicy,
-    HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location, Material, MaterialDesc, MaterialId, Mesh,
-    MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op, PUNCH_DEPTH, PanelVertex, ParseIdError, Part, PartId,
-    Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Projection, Rules, Settings, Shape, Side,
-    SkyAnchor, SkyObject, Sphere, Stage, Subset, SubsetDesc, TerrainDesc, Texture, TextureId, Timings,
-    TraceEvent, Transform, Vertex, ViewOutline, Wrap, Zone, ZonePortal, Zones,
+    Camera, CellDesc, CellId, Change, Command, Destination, Draw, DrawState, Factors, Feed, Filter, Filters,
+    Fog, ForkPolicy, HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location, Material, MaterialDesc,
+    MaterialId, Mesh, MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op, PUNCH_DEPTH, PanelVertex,
+    ParseIdError, Part, PartId, Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Projection,
+    Rules, Settings, Shader, Shape, Side, SkyAnchor, SkyObject, Sphere, Stage, Subset, SubsetDesc,
+    TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent, Transform, Vertex, ViewOutline, Wrap,
+    Zone, ZonePortal, Zones,
 };
 pub use glam;
 pub use movers::{EmitterDesc, Place};

@@ -24,8 +24,8 @@ mod walker;
 pub mod y_up;
 
 pub use assets::{
-    Billboard, Blend, HostMesh, Level, Material, MaterialDesc, Mesh, MeshDesc, MipLevel, Subset, SubsetDesc,
-    Texture, Vertex, Wrap,
+    Billboard, Blend, Filter, Filters, HostMesh, Level, Material, MaterialDesc, Mesh, MeshDesc, MipLevel,
+    Shader, Subset, SubsetDesc, Texture, TextureMap, Vertex, Wrap,
 };
 pub use block::{
     BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, Model, ObjectDesc, Part,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::mesh::flat_normal;
 use super::{Mesh, MeshDesc, SubsetDesc, Vertex};
@@ -21,10 +21,19 @@ impl Mesh {
         let has_colors = corners().any(|corner| corner.color != [255; 4]);
 
         let mut desc = MeshDesc { sort_center: self.sort_center(), ..MeshDesc::default() };
-        let mut known = HashMap::<[u32; 10], u32>::new();
-        let mut number_of = |desc: &mut MeshDesc, vertex: Vertex| {
+        let mut known = HashMap::<([u32; 10], [u32; 4], [u32; 2]), u32>::new();
+        let mut number_of = |desc: &mut MeshDesc, vertex: Vertex, index: Option<usize>| {
             let vertex = Vertex { normal: if is_flat { Vec3::Z } else { vertex.normal }, ..vertex };
-            *known.entry(bytemuck::cast(vertex)).or_insert_with(|| {
+            let tangent = index.and_then(|index| self.tangents().get(index).copied()).unwrap_or(Vec4::W);
+            let second_uv = index.and_then(|index| self.second_uvs().get(index).copied()).unwrap_or_default();
+            let key = (bytemuck::cast(vertex), bytemuck::cast(tangent), bytemuck::cast(second_uv));
+            *known.entry(key).or_insert_with(|| {
+                if !self.tangents().is_empty() {
+                    desc.tangents.push(tangent);
+                }
+                if !self.second_uvs().is_empty() {
+                    desc.second_uvs.push(second_uv);
+                }
                 desc.positions.push(vertex.position);
                 if !is_flat {
                     desc.normals.push(vertex.normal);
@@ -39,13 +48,17 @@ impl Mesh {
             })
         };
         for (indices, material) in self.fronts().filter(|(indices, _)| !indices.is_empty()) {
-            let indices = indices.iter().map(|index| number_of(&mut desc, vertex(index))).collect();
+            let indices = indices
+                .iter()
+                .map(|index| number_of(&mut desc, vertex(index), Some(*index as usize)))
+                .collect();
             desc.subsets.push(SubsetDesc::new(material.clone(), indices));
         }
         for &position in &self.geometry.unused {
             number_of(
                 &mut desc,
                 Vertex { position, normal: Vec3::Z, uv: Vec2::ZERO, color: [255; 4], weights: [0; 4] },
+                None,
             );
         }
         desc

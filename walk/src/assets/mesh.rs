@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::store::Shared;
 use super::{Billboard, Blend, Level, Material, MaterialDesc, MeshDesc, SubsetDesc};
@@ -65,6 +65,10 @@ impl HostMesh {
 #[derive(Default)]
 pub(crate) struct Geometry {
     pub vertices: Vec<Vertex>,
+    /// One for each vertex, or none.
+    pub tangents: Vec<Vec4>,
+    /// One for each vertex, or none.
+    pub second_uvs: Vec<Vec2>,
     pub indices: Vec<u32>,
     pub subsets: Vec<Subset>,
     pub materials: Vec<Material>,
@@ -107,9 +111,14 @@ impl Geometry {
                 for corner in corners {
                     let normal =
                         desc.normals.get(corner).map_or(flat, |&normal| (normal * facing).normalize_or(flat));
-                    let shared =
-                        made[corner].filter(|&vertex| self.vertices[vertex as usize].normal == normal);
+                    let tangent = desc.tangents.get(corner).map(|&tangent| tangent * facing);
+                    let shared = made[corner].filter(|&vertex| {
+                        self.vertices[vertex as usize].normal == normal
+                            && self.tangents.get(vertex as usize) == tangent.as_ref()
+                    });
                     let vertex = shared.unwrap_or_else(|| {
+                        self.tangents.extend(tangent);
+                        self.second_uvs.extend(desc.second_uvs.get(corner));
                         self.vertices.push(Vertex {
                             position: desc.positions[corner],
                             normal,
@@ -250,6 +259,16 @@ impl Mesh {
         &self.geometry.vertices
     }
 
+    /// The [tangent](MeshDesc::tangents) of each vertex, or none.
+    pub fn tangents(&self) -> &[Vec4] {
+        &self.geometry.tangents
+    }
+
+    /// The [second texture coordinates](MeshDesc::second_uvs) of each vertex, or none.
+    pub fn second_uvs(&self) -> &[Vec2] {
+        &self.geometry.second_uvs
+    }
+
     /// Three a triangle, counter-clockwise from the front. Back faces are not drawn.
     pub fn indices(&self) -> &[u32] {
         &self.geometry.indices
@@ -315,7 +334,10 @@ impl Mesh {
 
     /// The memory that its own vertices and indices take, in bytes.
     pub fn bytes(&self) -> usize {
-        size_of_val(self.vertices()) + size_of_val(self.indices())
+        size_of_val(self.vertices())
+            + size_of_val(self.tangents())
+            + size_of_val(self.second_uvs())
+            + size_of_val(self.indices())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The description of a mesh, and what makes it valid.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 
 use super::Material;
 use super::store::Shared;
@@ -20,6 +20,11 @@ pub struct MeshDesc {
     pub normals: Vec<Vec3>,
     /// One for each position, or none. (0, 0) is the texture's top left.
     pub uvs: Vec<Vec2>,
+    /// One for each position, or none. They are for the maps that [ask for them](super::TextureMap::second_uvs).
+    pub second_uvs: Vec<Vec2>,
+    /// One for each position, or none, as in glTF: the direction in which `u` grows, and a `w` of 1 or -1 such that
+    /// `normal.cross(tangent) * w` points to the top of the normal map.
+    pub tangents: Vec<Vec4>,
     /// One for each position, or none. sRGB with alpha; they multiply the material's colour.
     pub colors: Vec<[u8; 4]>,
     /// The triangles by material, in drawing order.
@@ -47,9 +52,13 @@ impl MeshDesc {
             check_point(position, format_args!("position {index}"))?;
         }
         check_point(self.sort_center, "sort centre")?;
-        for (name, given) in
-            [("normals", self.normals.len()), ("uvs", self.uvs.len()), ("colors", self.colors.len())]
-        {
+        for (name, given) in [
+            ("normals", self.normals.len()),
+            ("uvs", self.uvs.len()),
+            ("second_uvs", self.second_uvs.len()),
+            ("tangents", self.tangents.len()),
+            ("colors", self.colors.len()),
+        ] {
             require!(
                 given == 0 || given == count,
                 name,
@@ -61,7 +70,14 @@ impl MeshDesc {
             "normals",
             "one is not finite; recompute them"
         );
-        require!(self.uvs.iter().all(|uv| uv.is_finite()), "uvs", "one is not finite; unwrap the mesh again");
+        require!(
+            self.tangents.iter().all(|tangent| tangent.is_finite()),
+            "tangents",
+            "one is not finite; recompute them"
+        );
+        for (name, uvs) in [("uvs", &self.uvs), ("second_uvs", &self.second_uvs)] {
+            require!(uvs.iter().all(|uv| uv.is_finite()), name, "one is not finite; unwrap the mesh again");
+        }
         let subsets = self.subsets.len();
         require!(
             subsets <= MAX_SUBSETS,
