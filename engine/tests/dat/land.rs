@@ -157,7 +157,7 @@ fn nothing_grows_in_a_landcell_that_holds_a_building() {
 }
 
 #[test]
-fn an_object_keeps_to_its_slopes_and_may_face_downhill() {
+fn an_object_keeps_to_its_slopes_and_may_face_uphill() {
     // It rises 1 m in 2 to the east, so the normal's z is 0.894.
     let hillside = Ground { heights: array::from_fn(|index| (index / 9 * 6) as u8), ..corner_plot() };
     let tree = SceneObject { is_aligned: true, max_degrees: 90.0, ..SceneObject::at(TREE, [10.0, 12.0]) };
@@ -165,7 +165,7 @@ fn an_object_keeps_to_its_slopes_and_may_face_downhill() {
     let objects = grown(hillside, &scene);
     assert_eq!(objects.len(), 1);
     assert!(objects[0].transform.position.abs_diff_eq(vec3(10.0, 12.0, 5.0), 1e-5));
-    assert!((objects[0].transform.rotation * Vec3::Y).abs_diff_eq(Vec3::NEG_X, 1e-6));
+    assert!((objects[0].transform.rotation * Vec3::Y).abs_diff_eq(Vec3::X, 1e-6));
 }
 
 #[test]

@@ -67,11 +67,12 @@ fn only_a_model_with_a_physics_tree_is_solid() {
 }
 
 #[test]
-fn a_setup_rests_in_placement_0x65_or_else_0_and_its_frames_are_not_chained() {
+fn a_setup_rests_in_placement_0x65_or_else_0_or_else_its_first_and_its_frames_are_not_chained() {
     let placement = |key: u32| (key, vec![Transform::at(Vec3::X * (key + 1) as f32), Transform::at(Vec3::Z)]);
     for (keys, expected) in [
         (&[0, 0x65, 1][..], [Vec3::X * 102.0, Vec3::Z]),
         (&[1, 0], [Vec3::X, Vec3::Z]),
+        (&[7, 3], [Vec3::X * 8.0, Vec3::Z]),
         (&[], [Vec3::ZERO; 2]),
     ] {
         let model = model_of(Setup { placements: keys.iter().copied().map(placement).collect(), ..lamp() });

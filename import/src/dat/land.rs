@@ -193,7 +193,7 @@ impl SceneryGround<'_> {
             &second
         })?;
         let rotation = match object.max_degrees {
-            _ if object.faces_downhill => aim(plane.normal.with_z(0.0)),
+            _ if object.faces_uphill => aim(-plane.normal.with_z(0.0)),
             most if most > 0.0 => Quat::from_rotation_z(-(roll(63_127) * most).to_radians()),
             _ => object.base.frame.rotation,
         };

@@ -123,8 +123,8 @@ impl Record for Setup {
             }
         })?;
         let placement = |wanted| placements.iter().find(|&&(key, _)| key == wanted);
-        let frames =
-            placement(RESTING).or(placement(0)).map(|(_, frames)| frames.clone()).unwrap_or_default();
+        let resting = placement(RESTING).or(placement(0)).or(placements.first());
+        let frames = resting.map(|(_, frames)| frames.clone()).unwrap_or_default();
         let cylinders =
             reader.list(|reader| reader.sphere().and_then(|base| reader.skip(4).map(|()| base)))?;
         let has_spheres = !reader.list(Reader::sphere)?.is_empty();

@@ -92,7 +92,7 @@ pub struct SceneObject {
     pub max_degrees: f32,
     /// The least and greatest z of the ground's normal.
     pub slope: [f32; 2],
-    pub faces_downhill: bool,
+    pub faces_uphill: bool,
     pub is_server_owned: bool,
 }
 
@@ -108,7 +108,7 @@ impl Record for Scene {
                 scale: [reader.f32()?, reader.f32()?],
                 max_degrees: reader.f32()?,
                 slope: [reader.f32()?, reader.f32()?],
-                faces_downhill: reader.u32()? != 0,
+                faces_uphill: reader.u32()? != 0,
                 is_server_owned: reader.skip(4).and_then(|()| reader.u32())? != 0,
             })
         };
