@@ -57,6 +57,8 @@ pub(crate) struct Warnings {
     kinds: Vec<WarningKind>,
     /// How many were of kinds past [`Self::MAX_KINDS`].
     unlisted: usize,
+    /// What would show, and is left out. All of it takes one line.
+    dropped: Vec<WarningKind>,
 }
 
 struct WarningKind {
@@ -69,14 +71,26 @@ impl Warnings {
     const MAX_KINDS: usize = 50;
 
     pub(crate) fn add(&mut self, item: impl fmt::Display, fault: impl fmt::Display) {
+        self.unlisted += usize::from(!Self::count(&mut self.kinds, item, fault));
+    }
+
+    /// Notes that `item` has something that would show and is left out. `what` is a noun, such as "points and lines".
+    #[cfg(feature = "gltf")]
+    pub(crate) fn dropped(&mut self, item: impl fmt::Display, what: impl fmt::Display) {
+        self.unlisted += usize::from(!Self::count(&mut self.dropped, item, what));
+    }
+
+    /// Gives whether the list had room.
+    fn count(kinds: &mut Vec<WarningKind>, item: impl fmt::Display, fault: impl fmt::Display) -> bool {
         let fault = fault.to_string();
-        if let Some(kind) = self.kinds.iter_mut().find(|kind| kind.fault == fault) {
+        if let Some(kind) = kinds.iter_mut().find(|kind| kind.fault == fault) {
             kind.repeats += 1;
-        } else if self.kinds.len() < Self::MAX_KINDS {
-            self.kinds.push(WarningKind { fault, first_item: item.to_string(), repeats: 0 });
+        } else if kinds.len() < Self::MAX_KINDS {
+            kinds.push(WarningKind { fault, first_item: item.to_string(), repeats: 0 });
         } else {
-            self.unlisted += 1;
+            return false;
         }
+        true
     }
 
     pub(crate) fn into_list(self, path: &Path) -> Vec<Warning> {
@@ -84,6 +98,12 @@ impl Warnings {
             0 => format!("{first_item}: {fault}"),
             _ => format!("{first_item}: {fault} (and {repeats} more like it)"),
         });
+        let dropped = self.dropped.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
+            0 => format!("{fault} ({first_item})"),
+            _ => format!("{fault} ({first_item}, and {repeats} more)"),
+        });
+        let dropped = dropped.reduce(|line, next| format!("{line}; {next}"));
+        let listed = listed.chain(dropped.map(|line| format!("is drawn without: {line}")));
         let rest = (self.unlisted > 0).then(|| format!("{} more warnings are not listed", self.unlisted));
         listed.chain(rest).map(|line| Warning(format!("{}: {line}", path.display()))).collect()
     }

@@ -54,9 +54,7 @@ impl<'a> Meshes<'a> {
             }
             match self.submesh(primitive).map_err(|fault| fault.within(item))? {
                 Some(submesh) => geometry.0.push(submesh),
-                None => {
-                    warnings.add(item, "is skipped: it has no triangles, and points and lines are not drawn")
-                }
+                None => warnings.dropped(item, "points and lines"),
             }
         }
         Ok(Rc::clone(self.geometries.entry(index).or_insert(Rc::new(geometry))))
