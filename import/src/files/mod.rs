@@ -98,10 +98,11 @@ impl Warnings {
             0 => format!("{first_item}: {fault}"),
             _ => format!("{first_item}: {fault} (and {repeats} more like it)"),
         });
-        let dropped = self.dropped.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
-            0 => format!("{fault} ({first_item})"),
-            _ => format!("{fault} ({first_item}, and {repeats} more)"),
-        });
+        let dropped =
+            self.dropped.into_iter().map(|WarningKind { fault, first_item, repeats }| match repeats {
+                0 => format!("{fault} ({first_item})"),
+                _ => format!("{fault} ({first_item}, and {repeats} more)"),
+            });
         let dropped = dropped.reduce(|line, next| format!("{line}; {next}"));
         let listed = listed.chain(dropped.map(|line| format!("is drawn without: {line}")));
         let rest = (self.unlisted > 0).then(|| format!("{} more warnings are not listed", self.unlisted));

@@ -1,5 +1,7 @@
 //! A glTF file's JSON and the bytes that it names.
 
+use std::collections::{BTreeMap, HashSet};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
@@ -7,8 +9,12 @@ use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use framewalk_walk::{Invalid, require};
 use gltf_json::validation::{Checked, USize64};
 use gltf_json::{Image, Index, Root, buffer};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::extensions;
+use super::meshopt::Compressed;
+use super::primitives::MorphTarget;
 use crate::files::source::Source;
 use crate::files::{FileError, Warnings, json};
 
@@ -17,19 +23,18 @@ const MAX_MIB: u64 = 1024;
 const JSON: json::Format = json::Format { name: "glTF", opener: '{', max_mib: 256 };
 const GLB_HEADER_BYTES: u64 = 12;
 const CHUNK_HEADER_BYTES: u64 = 8;
-const EXTENSIONS: [&str; 5] = [
-    "EXT_mesh_gpu_instancing",
-    "KHR_lights_punctual",
-    "KHR_materials_unlit",
-    "KHR_mesh_quantization",
-    "KHR_texture_transform",
-];
 
 pub struct Document {
     pub root: Root,
+    /// The file's animations, unparsed. A level plays none, so nothing in them can refuse it.
+    pub animations: Vec<Value>,
+    /// By mesh and primitive. `gltf_json` would drop those of colours and texture coordinates.
+    morph_targets: Vec<Vec<Vec<MorphTarget>>>,
     /// Where each buffer is, until they are loaded.
     unread: Vec<Source>,
     buffers: Vec<Vec<u8>>,
+    /// The views that are compressed, by index, each with its content once the buffers are loaded.
+    compressed: BTreeMap<usize, (Compressed, Vec<u8>)>,
     folder: PathBuf,
 }
 
@@ -39,15 +44,66 @@ impl Document {
         let named = |fault: Invalid| FileError::new(path, fault);
         let (text, chunk) = split_glb(Source::open(path, MAX_MIB)?).map_err(named)?;
         let value = json::parse(path, &json::text_of(path, text, JSON)?, &mut Warnings::default())?;
-        let (root, folder) = (typed(value).map_err(named)?, path.parent().unwrap_or(path).into());
-        let mut document = Self { root, unread: Vec::new(), buffers: Vec::new(), folder };
+        let mut document = Self::of_json(value, path.parent().unwrap_or(path)).map_err(named)?;
         document.find_buffers(chunk).map_err(named)?;
         Ok(document)
     }
 
+    fn of_json(mut value: Value, folder: &Path) -> Result<Self, Invalid> {
+        let version = &value["asset"]["version"];
+        require!(
+            version.as_str().is_some_and(|version| version.starts_with("2.")),
+            "asset.version",
+            "is {version}; export the file as glTF 2.0"
+        );
+        extensions::check_required(&value)?;
+        // glTF allows an empty scene and `4.0` for `4`, and `gltf_json` allows neither.
+        for scene in items(&mut value, "scenes").filter_map(Value::as_object_mut) {
+            scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+        }
+        make_whole(&mut value);
+        let animations = items(&mut value, "animations").map(Value::take).collect();
+        value["animations"] = Value::Array(Vec::new());
+        let targets_of = |(number, mesh)| {
+            let take =
+                |primitive: &mut Value| primitive.get_mut("targets").map(Value::take).unwrap_or_default();
+            let targets = items(mesh, "primitives").map(|primitive| typed::<Option<_>>(take(primitive)));
+            let targets: Result<_, _> =
+                targets.map(|targets| targets.map(Option::unwrap_or_default)).collect();
+            targets.map_err(|fault: Invalid| fault.within(format_args!("mesh {number}, morph targets")))
+        };
+        let morph_targets =
+            items(&mut value, "meshes").enumerate().map(targets_of).collect::<Result<_, _>>()?;
+        let mut root: Root = typed(value)?;
+        extensions::strip_hidden_nodes(&mut root.nodes);
+        let (unread, buffers, compressed) = Default::default();
+        Ok(Self { root, animations, morph_targets, unread, buffers, compressed, folder: folder.into() })
+    }
+
     fn find_buffers(&mut self, mut chunk: Option<Source>) -> Result<(), Invalid> {
-        let mut total = 0;
+        let mut total = 0_u64;
+        let mut count = |length, item: &dyn Display| {
+            total = total.saturating_add(length);
+            require!(total <= MAX_MIB << 20, item, "takes the buffers past {MAX_MIB} MiB; split the level");
+            Ok::<_, Invalid>(())
+        };
+        // A buffer that only compressed views name is their fallback, which need not exist.
+        let (mut named_by_compressed, mut read) = (HashSet::new(), HashSet::new());
+        for (number, view) in self.root.buffer_views.iter().enumerate() {
+            let item = format_args!("buffer view {number}");
+            let compressed = Compressed::of(view).map_err(|fault| fault.within(item))?;
+            read.insert(compressed.as_ref().map_or(view.buffer.value(), |compressed| compressed.buffer));
+            if let Some(compressed) = compressed {
+                count(compressed.decoded_length(), &item)?;
+                named_by_compressed.insert(view.buffer.value());
+                self.compressed.insert(number, (compressed, Vec::new()));
+            }
+        }
         for (number, buffer) in self.root.buffers.iter().enumerate() {
+            if named_by_compressed.contains(&number) && !read.contains(&number) {
+                self.unread.push(Source::Memory(Vec::new()));
+                continue;
+            }
             let item = format_args!("buffer {number}");
             let source = match &buffer.uri {
                 Some(uri) => self.source_at(uri),
@@ -56,19 +112,31 @@ impl Document {
             let source = source.map_err(|fault| Invalid::new(item, fault))?;
             let (length, wanted) = (source.len(), buffer.byte_length.0);
             require!(length >= wanted, item, "has {length} bytes of {wanted}; copy or export it again");
-            total += length;
-            require!(total <= MAX_MIB << 20, item, "takes the buffers past {MAX_MIB} MiB; split the level");
+            count(length, &item)?;
             self.unread.push(source);
         }
         Ok(())
     }
 
+    /// Reads the buffers, and decodes the views that are compressed.
     pub fn load_buffers(&mut self) -> Result<(), Invalid> {
         for (number, source) in self.unread.drain(..).enumerate() {
             self.buffers
                 .push(source.read().map_err(|error| Invalid::new(format_args!("buffer {number}"), error))?);
         }
+        for (&view, (compressed, content)) in &mut self.compressed {
+            let buffer = look_up("buffer", &self.buffers, compressed.buffer)?;
+            let encoded = stretch(buffer, compressed.byte_offset, compressed.byte_length, view)?;
+            *content = compressed
+                .decode(encoded)
+                .map_err(|fault| fault.within(format_args!("buffer view {view}")))?;
+        }
         Ok(())
+    }
+
+    /// The morph targets of a primitive.
+    pub fn morph_targets(&self, mesh: usize, primitive: usize) -> &[MorphTarget] {
+        self.morph_targets.get(mesh).and_then(|mesh| mesh.get(primitive)).map_or(&[], Vec::as_slice)
     }
 
     /// The content of a data URI, or of a file.
@@ -103,13 +171,27 @@ impl Document {
     /// A buffer view's bytes, and its stride if it has one.
     pub fn view(&self, index: Index<buffer::View>) -> Result<(&[u8], Option<usize>), Invalid> {
         let view = look_up("buffer view", &self.root.buffer_views, index.value())?;
-        let buffer = look_up("buffer", &self.buffers, view.buffer.value())?;
-        let bytes = buffer.get(size(view.byte_offset.unwrap_or_default())..);
-        let bytes = bytes.and_then(|bytes| bytes.get(..size(view.byte_length))).ok_or_else(|| {
-            Invalid::new(format_args!("buffer view {index}"), "ends past its buffer; export the file again")
-        })?;
+        let bytes = match self.compressed.get(&index.value()) {
+            Some((_, content)) => content,
+            None => {
+                let buffer = look_up("buffer", &self.buffers, view.buffer.value())?;
+                stretch(
+                    buffer,
+                    size(view.byte_offset.unwrap_or_default()),
+                    size(view.byte_length),
+                    index.value(),
+                )?
+            }
+        };
         Ok((bytes, view.byte_stride.map(|stride| stride.0)))
     }
+}
+
+/// The bytes of a buffer that a view names.
+fn stretch(buffer: &[u8], offset: usize, length: usize, view: usize) -> Result<&[u8], Invalid> {
+    buffer.get(offset..).and_then(|bytes| bytes.get(..length)).ok_or_else(|| {
+        Invalid::new(format_args!("buffer view {view}"), "ends past its buffer; export the file again")
+    })
 }
 
 /// A count or an offset. One that no memory could hold stays out of range.
@@ -162,30 +244,19 @@ fn split_glb(file: Source) -> Result<(Source, Option<Source>), Invalid> {
         };
     let text = chunk_at(GLB_HEADER_BYTES, b"JSON", "JSON chunk")?;
     let next = GLB_HEADER_BYTES + CHUNK_HEADER_BYTES + text.len();
-    let binary = if next < found { Some(chunk_at(next, b"BIN\0", "binary chunk")?) } else { None };
-    Ok((text, binary))
+    // A chunk of another kind is an extension's, and is passed over.
+    let is_binary = next < length
+        && bytes_at(next, CHUNK_HEADER_BYTES)?.get(4..).is_none_or(|kind| b"BIN\0".starts_with(kind));
+    Ok((text, is_binary.then(|| chunk_at(next, b"BIN\0", "binary chunk")).transpose()?))
 }
 
-fn typed(mut value: Value) -> Result<Root, Invalid> {
-    let version = &value["asset"]["version"];
-    require!(
-        version.as_str().is_some_and(|version| version.starts_with("2.")),
-        "asset.version",
-        "is {version}; export the file as glTF 2.0"
-    );
-    for name in value["extensionsRequired"].as_array().into_iter().flatten() {
-        require!(
-            name.as_str().is_some_and(|name| EXTENSIONS.contains(&name)),
-            format_args!("extension {name}"),
-            "is required by the file and is not supported; export without it"
-        );
-    }
-    // glTF allows an empty scene and `4.0` for `4`, and `gltf_json` allows neither.
-    let scenes = value.get_mut("scenes").and_then(Value::as_array_mut);
-    for scene in scenes.into_iter().flatten().filter_map(Value::as_object_mut) {
-        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
-    }
-    make_whole(&mut value);
+/// The items of an object's list, if it has one of that name.
+fn items<'a>(object: &'a mut Value, list: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    object.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten()
+}
+
+/// JSON as a `T`, or an error that names the field.
+pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Invalid> {
     serde_path_to_error::deserialize(value)
         .map_err(|error| Invalid::new(error.path(), format_args!("{}; export the file again", error.inner())))
 }

@@ -3,24 +3,37 @@
 use std::collections::{BTreeMap, HashMap};
 
 use framewalk_walk::{Aabb, Invalid, Material, Mesh, MeshDesc, SubsetDesc};
-use glam::{Affine3A, Vec2, Vec3, Vec4};
+use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 
 #[derive(Clone, Copy)]
 pub struct Corner {
     pub position: Vec3,
     /// Zero for flat shading.
     pub normal: Vec3,
+    /// With the bitangent's sign in `w`. Zero if the file gives none.
+    pub tangent: Vec4,
     pub uv: Vec2,
     pub color: [u8; 4],
 }
 
 impl Corner {
+    /// `for_normals` is the inverse transpose of `affine`.
+    pub fn transform(&mut self, affine: Affine3A, for_normals: Mat3A) {
+        self.position = affine.transform_point3(self.position);
+        self.normal = (for_normals * self.normal).normalize_or_zero();
+        if self.tangent != Vec4::ZERO {
+            let sign = if affine.matrix3.determinant() < 0.0 { -self.tangent.w } else { self.tangent.w };
+            self.tangent = (affine.matrix3 * self.tangent.truncate()).normalize_or_zero().extend(sign);
+        }
+    }
+
     /// The corner halfway to another. Swapping the two gives the same bits.
     fn midway(self, other: Self) -> Self {
         let [one, another] = [self, other].map(|corner| Vec4::from(corner.color.map(f32::from)));
         Self {
             position: self.position.midpoint(other.position),
             normal: self.normal.midpoint(other.normal),
+            tangent: self.tangent.midpoint(other.tangent),
             uv: self.uv.midpoint(other.uv),
             color: one.midpoint(another).to_array().map(|channel| channel as u8),
         }
@@ -72,10 +85,7 @@ impl Geometry {
     pub fn transformed(mut self, affine: Affine3A) -> Self {
         let for_normals = affine.matrix3.inverse().transpose();
         for submesh in &mut self.0 {
-            for corner in &mut submesh.corners {
-                corner.position = affine.transform_point3(corner.position);
-                corner.normal = (for_normals * corner.normal).normalize_or_zero();
-            }
+            submesh.corners.iter_mut().for_each(|corner| corner.transform(affine, for_normals));
             if affine.matrix3.determinant() < 0.0 {
                 submesh.reverse();
             }
@@ -86,7 +96,9 @@ impl Geometry {
     pub fn turn_inside_out(&mut self) {
         for submesh in &mut self.0 {
             submesh.reverse();
-            submesh.corners.iter_mut().for_each(|corner| corner.normal = -corner.normal);
+            for corner in &mut submesh.corners {
+                (corner.normal, corner.tangent.w) = (-corner.normal, -corner.tangent.w);
+            }
         }
     }
 
@@ -129,9 +141,16 @@ impl Geometry {
 
     /// The mesh with `origin` as its origin, and a subset for each material.
     pub fn to_mesh(&self, origin: Vec3) -> Result<Mesh, Invalid> {
+        Mesh::new(&self.describe(origin, |_, _| ()))
+    }
+
+    /// The description of that mesh. `taken` is told the submesh and the corner of each of its positions, in order.
+    pub fn describe(&self, origin: Vec3, mut taken: impl FnMut(usize, usize)) -> MeshDesc {
         let (mut desc, mut subsets) = (MeshDesc::default(), HashMap::new());
+        let has_tangents =
+            self.0.iter().flat_map(|submesh| &submesh.corners).any(|corner| corner.tangent != Vec4::ZERO);
         desc.sort_center = self.bounds().center() - origin;
-        for submesh in &self.0 {
+        for (number, submesh) in self.0.iter().enumerate() {
             let subset =
                 *subsets.entry((submesh.material_index, submesh.material.two_sided)).or_insert_with(|| {
                     desc.subsets.push(SubsetDesc::new(submesh.material.clone(), Vec::new()));
@@ -144,13 +163,15 @@ impl Geometry {
                     let corner = submesh.corners[index as usize];
                     desc.positions.push(corner.position - origin);
                     desc.normals.push(corner.normal);
+                    desc.tangents.extend(has_tangents.then_some(corner.tangent));
                     desc.uvs.push(corner.uv);
                     desc.colors.push(corner.color);
+                    taken(number, index as usize);
                     desc.positions.len() as u32 - 1
                 });
                 desc.subsets[subset].indices.push(place);
             }
         }
-        Mesh::new(&desc)
+        desc
     }
 }

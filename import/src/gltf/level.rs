@@ -1,23 +1,21 @@
 //! The file's nodes, sorted by their names into rooms, buildings, portals and objects.
 //! Everything here is in the level's space: the file's, turned to Z up.
 
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use framewalk_walk::names::without_ending;
-use framewalk_walk::{Aabb, Invalid, require, y_up};
-use glam::{Affine3A, Mat3, Mat4, Quat, Vec3};
-use gltf_json::{Index, Node};
+use framewalk_walk::{Aabb, Invalid, require};
+use glam::{Affine3A, Vec3};
+use gltf_json::Node;
 
 use super::document::{Document, look_up};
 use super::geometry::Geometry;
-use super::meshes::Meshes;
+use super::meshes::{Meshes, NodeMesh};
+use super::nodes::{local_transform, top_nodes};
 use crate::files::Warnings;
 
 /// How far from the file's origin a level reaches, in metres.
 pub const MAX_EXTENT: f32 = 12_000.0;
-/// The most meshes that nodes and their instances place.
-const MAX_PLACED: usize = 1 << 20;
 
 /// A room or a building.
 #[derive(Default)]
@@ -65,13 +63,9 @@ struct Context {
 }
 
 struct NodeSorter<'a, 'b> {
-    document: &'a Document,
     meshes: &'b mut Meshes<'a>,
     warnings: &'b mut Warnings,
     level: Level<'a>,
-    /// The box of each mesh that has been placed.
-    bounds: Vec<Option<Aabb>>,
-    placed: usize,
 }
 
 impl<'a> Level<'a> {
@@ -81,8 +75,8 @@ impl<'a> Level<'a> {
         meshes: &mut Meshes<'a>,
         warnings: &mut Warnings,
     ) -> Result<Self, Invalid> {
-        let (nodes, bounds) = (&document.root.nodes, vec![None; document.root.meshes.len()]);
-        let mut sorter = NodeSorter { document, meshes, warnings, level: Self::default(), bounds, placed: 0 };
+        let nodes = &document.root.nodes;
+        let mut sorter = NodeSorter { meshes, warnings, level: Self::default() };
         let mut pending: Vec<_> =
             top_nodes(document)?.into_iter().rev().map(|top| (top, Context::default())).collect();
         let mut visited = vec![false; nodes.len()];
@@ -92,7 +86,7 @@ impl<'a> Level<'a> {
             let item = format_args!("node {name:?}");
             let again = std::mem::replace(&mut visited[index], true);
             require!(!again, item, "is beneath itself or has two parents; give it one, above it");
-            sorter.take(node, &name, &mut context).map_err(|fault| fault.within(item))?;
+            sorter.take(node, index, &name, &mut context).map_err(|fault| fault.within(item))?;
             pending
                 .extend(node.children.iter().flatten().rev().map(|child| (child.value(), context.clone())));
         }
@@ -109,46 +103,15 @@ impl<'a> Level<'a> {
     }
 }
 
-/// The meshes that the scene's nodes place. A node that is missing or met twice is left to [`Level::read`].
-pub fn placed_meshes(document: &Document) -> Result<BTreeSet<usize>, Invalid> {
-    let nodes = &document.root.nodes;
-    let (mut pending, mut visited, mut meshes) =
-        (top_nodes(document)?, vec![false; nodes.len()], BTreeSet::new());
-    while let Some(index) = pending.pop() {
-        if let Some(node) = nodes.get(index)
-            && !std::mem::replace(&mut visited[index], true)
-        {
-            meshes.extend(node.mesh.map(|mesh| mesh.value()));
-            pending.extend(node.children.iter().flatten().map(Index::value));
-        }
-    }
-    Ok(meshes)
-}
-
-fn top_nodes(document: &Document) -> Result<Vec<usize>, Invalid> {
-    let root = &document.root;
-    if root.scenes.is_empty() {
-        let mut is_top = vec![true; root.nodes.len()];
-        for child in root.nodes.iter().flat_map(|node| node.children.iter().flatten()) {
-            look_up("node", &root.nodes, child.value())?;
-            is_top[child.value()] = false;
-        }
-        return Ok((0..is_top.len()).filter(|&node| is_top[node]).collect());
-    }
-    let scene = look_up("scene", &root.scenes, root.scene.map_or(0, |scene| scene.value()))?;
-    Ok(scene.nodes.iter().map(Index::value).collect())
-}
-
 impl<'a> NodeSorter<'a, '_> {
-    fn take(&mut self, node: &'a Node, name: &str, context: &mut Context) -> Result<(), Invalid> {
-        context.affine *= z_up(match node.matrix {
-            Some(matrix) => Affine3A::from_mat4(Mat4::from_cols_array(&matrix)),
-            None => Affine3A::from_scale_rotation_translation(
-                node.scale.map_or(Vec3::ONE, Vec3::from),
-                node.rotation.map_or(Quat::IDENTITY, |xyzw| Quat::from_array(xyzw.0).normalize()),
-                node.translation.map_or(Vec3::ZERO, Vec3::from),
-            ),
-        });
+    fn take(
+        &mut self,
+        node: &'a Node,
+        index: usize,
+        name: &str,
+        context: &mut Context,
+    ) -> Result<(), Invalid> {
+        context.affine *= local_transform(node);
         require!(context.affine.is_finite(), "transform", "is not finite; set it again");
 
         let level = &mut self.level;
@@ -171,20 +134,16 @@ impl<'a> NodeSorter<'a, '_> {
                 room: context.room,
             });
         }
-        if node.skin.is_some() {
-            self.warnings.add(format_args!("node {name:?}"), "is drawn without its armature; apply that");
-        }
 
-        let Some(mesh) = node.mesh.map(|mesh| mesh.value()) else {
+        if node.mesh.is_none() {
             if without_ending(name, "-portal").is_some() {
                 level.portals.push((name.into(), Geometry::default()));
             }
             return Ok(());
-        };
-        let geometry = self.meshes.geometry(mesh, self.warnings)?;
-        let bounds = *self.bounds[mesh].get_or_insert_with(|| geometry.bounds());
-        for instance in self.instances(node)? {
-            let affine = context.affine * instance;
+        }
+        let NodeMesh { geometry, bounds, affines } =
+            self.meshes.of_node(node, index, context.affine, self.warnings)?;
+        for affine in affines {
             let Aabb { min, max } = bounds.transformed(affine);
             require!(
                 [min, max].iter().all(|corner| corner.abs().cmple(Vec3::splat(MAX_EXTENT)).all()),
@@ -229,41 +188,4 @@ impl<'a> NodeSorter<'a, '_> {
         }
         Ok(())
     }
-
-    /// Where a node puts its mesh, in its own space: once, unless it has `EXT_mesh_gpu_instancing`.
-    fn instances(&mut self, node: &Node) -> Result<Vec<Affine3A>, Invalid> {
-        let instancing = node.extensions.as_ref().and_then(|all| all.others.get("EXT_mesh_gpu_instancing"));
-        let [scales, rotations, translations] = ["SCALE", "ROTATION", "TRANSLATION"].map(|attribute| {
-            let index = instancing?["attributes"][attribute].as_u64()?;
-            Some(Index::new(index.try_into().unwrap_or(u32::MAX)))
-        });
-        let counts =
-            [scales, rotations, translations].into_iter().flatten().map(|index| self.document.count(index));
-        let count = counts.collect::<Result<Vec<_>, _>>()?.into_iter().max().unwrap_or(1);
-        self.placed += count;
-        require!(self.placed <= MAX_PLACED, "mesh", "takes the level past {MAX_PLACED} meshes; join some");
-
-        let read = |index: Option<_>, components| {
-            index.map_or(Ok(Vec::new()), |index| {
-                self.document.elements(index, &[components], |one| one.as_vec4())
-            })
-        };
-        let (scales, rotations, translations) =
-            (read(scales, 3)?, read(rotations, 4)?, read(translations, 3)?);
-        let instance = |number: usize| {
-            z_up(Affine3A::from_scale_rotation_translation(
-                scales.get(number).map_or(Vec3::ONE, |scale| scale.truncate()),
-                rotations.get(number).map_or(Quat::IDENTITY, |&xyzw| Quat::from_vec4(xyzw).normalize()),
-                translations.get(number).map_or(Vec3::ZERO, |translation| translation.truncate()),
-            ))
-        };
-        Ok((0..count).map(instance).collect())
-    }
-}
-
-/// The same transform, between spaces that have Z up.
-fn z_up(affine: Affine3A) -> Affine3A {
-    let [x, y, z] = Vec3::AXES.map(y_up::to_engine);
-    let turn = Mat3::from_cols(x, y, z);
-    Affine3A::from_mat3(turn) * affine * Affine3A::from_mat3(turn.transpose())
 }

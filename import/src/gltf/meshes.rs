@@ -1,36 +1,64 @@
-//! The file's meshes, each read once, and a bound on all that is made of them.
+//! The meshes of the file's nodes, each read once, and a bound on all that is made of them.
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use framewalk_walk::{Invalid, require, y_up};
-use glam::{DVec4, Vec2, Vec3};
-use gltf_json::mesh::{Mode, Primitive, Semantic};
-use gltf_json::validation::Checked;
+use framewalk_walk::{Aabb, Invalid, require};
+use glam::Affine3A;
+use gltf_json::Node;
+use gltf_json::mesh::Primitive;
 
-use super::document::{Document, known, look_up};
-use super::geometry::{Corner, Geometry, Submesh};
-use super::materials::{Materials, srgb};
+use super::document::{Document, look_up};
+use super::geometry::{Geometry, Submesh};
+use super::materials::Materials;
+use super::nodes::{Instances, global_transforms};
+use super::primitives::Faces;
+use super::skins::{self, Joint, Weights};
 use crate::files::Warnings;
 
 /// The most vertices and indices that are read and copied. A small file can name them many times over.
 const MAX_SIZE: usize = 1 << 26;
+/// The most meshes that nodes and their instances place.
+const MAX_PLACED: usize = 1 << 20;
+
+/// What a node shows while nothing is animated.
+pub struct NodeMesh {
+    pub geometry: Rc<Geometry>,
+    /// The box of `geometry`.
+    pub bounds: Aabb,
+    /// Where each copy of it is.
+    pub affines: Vec<Affine3A>,
+}
+
+/// A skinned node's mesh as it was bound.
+pub struct BoundMesh {
+    /// The skin's, and then the node itself, which moves the primitives that have no weights.
+    pub joints: Vec<Joint>,
+    /// Each joint's matrix while nothing is animated.
+    pub rest: Vec<Affine3A>,
+    pub submeshes: Vec<(Submesh, Weights)>,
+}
 
 pub struct Meshes<'a> {
     document: &'a Document,
     materials: Materials,
-    geometries: HashMap<usize, Rc<Geometry>>,
+    /// By mesh, and by the bits of the morph weights that a node gives in place of the mesh's.
+    geometries: HashMap<(usize, Option<Vec<u32>>), (Rc<Geometry>, Aabb)>,
+    /// Where each node is. It is empty until a skin needs it.
+    transforms: Vec<Affine3A>,
     size: usize,
+    placed: usize,
 }
 
 impl<'a> Meshes<'a> {
     pub fn new(document: &'a Document) -> Self {
-        Self { document, materials: Materials::default(), geometries: HashMap::new(), size: 0 }
+        let (materials, geometries) = (Materials::default(), HashMap::new());
+        Self { document, materials, geometries, transforms: Vec::new(), size: 0, placed: 0 }
     }
 
     /// Counts vertices and indices before memory is taken for them.
     pub fn spend(&mut self, size: usize) -> Result<(), Invalid> {
-        self.size += size;
+        self.size = self.size.saturating_add(size);
         require!(
             self.size <= MAX_SIZE,
             "mesh",
@@ -39,89 +67,116 @@ impl<'a> Meshes<'a> {
         Ok(())
     }
 
-    /// A mesh's triangles, with Z up.
-    pub fn geometry(&mut self, index: usize, warnings: &mut Warnings) -> Result<Rc<Geometry>, Invalid> {
-        if let Some(geometry) = self.geometries.get(&index) {
-            return Ok(Rc::clone(geometry));
-        }
-        let mut geometry = Geometry::default();
-        for (number, primitive) in
-            look_up("mesh", &self.document.root.meshes, index)?.primitives.iter().enumerate()
-        {
-            let item = format_args!("mesh {index}, primitive {number}");
-            if primitive.targets.is_some() {
-                warnings.add(item, "its shape keys are ignored; apply them");
-            }
-            match self.submesh(primitive).map_err(|fault| fault.within(item))? {
-                Some(submesh) => geometry.0.push(submesh),
-                None => warnings.dropped(item, "points and lines"),
-            }
-        }
-        Ok(Rc::clone(self.geometries.entry(index).or_insert(Rc::new(geometry))))
-    }
-
-    fn submesh(&mut self, primitive: &Primitive) -> Result<Option<Submesh>, Invalid> {
-        let (document, mode) = (self.document, known("mode", &primitive.mode)?);
-        let attribute = |semantic| primitive.attributes.get(&Checked::Valid(semantic)).copied();
-        let has_faces = matches!(mode, Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan);
-        let Some(positions) = attribute(Semantic::Positions).filter(|_| has_faces) else { return Ok(None) };
-        let count = document.count(positions)?;
-        let listed = document.count(primitive.indices.unwrap_or(positions))?;
-        self.spend(count + listed * if mode == Mode::Triangles { 1 } else { 3 })?;
-
-        let imported = self.materials.get(document, primitive.material)?;
-        let z_up = |element: DVec4| y_up::to_engine(element.truncate().as_vec3());
-        let corner = |at| Corner { position: z_up(at), normal: Vec3::ZERO, uv: Vec2::ZERO, color: [255; 4] };
-        let mut corners = document.elements(positions, &[3], corner)?;
-        let finite = corners.iter().all(|corner| corner.position.is_finite());
-        require!(finite, "POSITION", "has a number that is not finite; delete that vertex");
-        let mut fill = |semantic: Semantic, components: &[usize], set: &dyn Fn(&mut Corner, DVec4)| {
-            let Some(accessor) = attribute(semantic.clone()) else { return Ok(()) };
-            let given = document.count(accessor)?;
+    /// The triangles of the node `index`, which is at `affine`, with Z up. A skinned mesh is placed by its joints and
+    /// not by its node, so it comes in the file's space.
+    pub fn of_node(
+        &mut self,
+        node: &Node,
+        index: usize,
+        affine: Affine3A,
+        warnings: &mut Warnings,
+    ) -> Result<NodeMesh, Invalid> {
+        if let Some(BoundMesh { rest, submeshes, .. }) = self.bound(node, index, warnings)? {
+            let deformed = |(mut submesh, weights): (Submesh, Weights)| {
+                weights.deform(&mut submesh, &rest);
+                submesh
+            };
+            let geometry = Geometry(submeshes.into_iter().map(deformed).collect());
             require!(
-                given == count,
-                semantic.to_string(),
-                "has {given} elements for {count} vertices; export it again"
+                geometry.points().all(|point| point.is_finite()),
+                "skin",
+                "has a joint whose transform is not finite; set it again"
             );
-            let elements = document.elements(accessor, components, |element| element)?;
-            corners.iter_mut().zip(elements).for_each(|(corner, element)| set(corner, element));
-            Ok::<_, Invalid>(())
-        };
-        fill(Semantic::Normals, &[3], &|corner, normal| corner.normal = z_up(normal).normalize_or_zero())?;
-        fill(Semantic::TexCoords(imported.uv_set), &[2], &|corner, uv| {
-            corner.uv = imported.uv_transform.transform_point2(uv.truncate().truncate().as_vec2());
-        })?;
-        fill(Semantic::Colors(0), &[3, 4], &|corner, color| corner.color = srgb(color.as_vec4()))?;
-
-        let indices = match primitive.indices {
-            Some(indices) => document.elements(indices, &[1], |index| index.x as u32)?,
-            None => (0..count as u32).collect(),
-        };
-        if let Some(stray) = indices.iter().find(|&&index| index as usize >= count) {
-            return Err(Invalid::new(
-                "indices",
-                format_args!("name vertex {stray} of {count}; export it again"),
-            ));
+            return Ok(NodeMesh {
+                bounds: geometry.bounds(),
+                geometry: Rc::new(geometry),
+                affines: vec![Affine3A::IDENTITY],
+            });
         }
-        let material_index = primitive.material.map(|index| index.value());
-        let submesh = Submesh {
-            material: imported.material,
-            material_index,
-            corners,
-            triangles: triangles(mode, &indices),
+        let Some(mesh) = node.mesh.map(|mesh| mesh.value()) else {
+            return Ok(NodeMesh { geometry: Rc::default(), bounds: Aabb::default(), affines: Vec::new() });
         };
-        Ok((!submesh.triangles.is_empty()).then_some(submesh))
+        let key =
+            (mesh, node.weights.as_ref().map(|own| own.iter().map(|weight| weight.to_bits()).collect()));
+        let (geometry, bounds) = match self.geometries.get(&key) {
+            Some(made) => made.clone(),
+            None => {
+                let geometry = Geometry(self.submeshes(node, mesh, warnings, |_, _, submesh| Ok(submesh))?);
+                let bounds = geometry.bounds();
+                self.geometries.entry(key).or_insert((Rc::new(geometry), bounds)).clone()
+            }
+        };
+        let instances = Instances::of(self.document, node)?;
+        self.placed += instances.count;
+        require!(self.placed <= MAX_PLACED, "mesh", "takes the level past {MAX_PLACED} meshes; join some");
+        let affines =
+            instances.transforms(self.document)?.into_iter().map(|instance| affine * instance).collect();
+        Ok(NodeMesh { geometry, bounds, affines })
     }
-}
 
-fn triangles(mode: Mode, indices: &[u32]) -> Vec<[u32; 3]> {
-    let threes = indices.array_windows();
-    match mode {
-        Mode::TriangleStrip => threes
-            .enumerate()
-            .map(|(number, &[a, b, c])| if number % 2 == 0 { [a, b, c] } else { [a, c, b] })
-            .collect(),
-        Mode::TriangleFan => threes.map(|&[_, b, c]| [b, c, indices[0]]).collect(),
-        _ => indices.as_chunks().0.to_vec(),
+    /// `None` unless the node `index` has a skin, and a mesh with weights.
+    pub fn bound(
+        &mut self,
+        node: &Node,
+        index: usize,
+        warnings: &mut Warnings,
+    ) -> Result<Option<BoundMesh>, Invalid> {
+        let document = self.document;
+        let Some((skin, mesh)) = node.skin.zip(node.mesh) else { return Ok(None) };
+        let primitives = &look_up("mesh", &document.root.meshes, mesh.value())?.primitives;
+        self.spend(primitives.len())?;
+        if primitives.iter().all(|primitive| Weights::sets(primitive) == 0) {
+            return Ok(None);
+        }
+        let mut joints = skins::joints(document, skin)?;
+        self.spend(joints.len())?;
+        let submeshes = self.submeshes(node, mesh.value(), warnings, |meshes, primitive, submesh| {
+            meshes.spend(submesh.corners.len() * Weights::sets(primitive))?;
+            let weights = Weights::read(document, primitive, submesh.corners.len(), joints.len())?;
+            Ok((submesh, weights))
+        })?;
+        if primitives.iter().any(|primitive| Weights::sets(primitive) == 0) {
+            joints.push(Joint { node: index, inverse_bind: Affine3A::IDENTITY });
+        }
+        if self.transforms.is_empty() {
+            self.transforms = global_transforms(document)?;
+        }
+        let rest = joints.iter().map(|joint| self.transforms[joint.node] * joint.inverse_bind).collect();
+        Ok(Some(BoundMesh { joints, rest, submeshes }))
+    }
+
+    /// What `finish` makes of each primitive that has triangles, under the node's morph weights or else the mesh's.
+    fn submeshes<T>(
+        &mut self,
+        node: &Node,
+        index: usize,
+        warnings: &mut Warnings,
+        finish: impl Fn(&mut Self, &Primitive, Submesh) -> Result<T, Invalid>,
+    ) -> Result<Vec<T>, Invalid> {
+        let document = self.document;
+        let mesh = look_up("mesh", &document.root.meshes, index)?;
+        let weights = node.weights.as_ref().or(mesh.weights.as_ref()).map_or(&[][..], Vec::as_slice);
+        let mut made = Vec::new();
+        for (number, primitive) in mesh.primitives.iter().enumerate() {
+            let item = format_args!("mesh {index}, primitive {number}");
+            let targets = document.morph_targets(index, number);
+            let mut read = || {
+                self.spend(1 + targets.len())?;
+                let Some(faces) =
+                    Faces::of(document, primitive, targets.iter().zip(weights.iter().copied()))?
+                else {
+                    warnings.dropped(item, "points and lines");
+                    return Ok(());
+                };
+                self.spend(faces.size()?)?;
+                let submesh = faces.read(self.materials.get(document, primitive.material)?)?;
+                if !submesh.triangles.is_empty() {
+                    made.push(finish(self, primitive, submesh)?);
+                }
+                Ok(())
+            };
+            read().map_err(|fault: Invalid| fault.within(item))?;
+        }
+        Ok(made)
     }
 }

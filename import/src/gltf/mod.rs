@@ -5,6 +5,7 @@ mod backing;
 mod cameras;
 mod connections;
 mod document;
+mod extensions;
 mod geometry;
 mod interiors;
 mod intrusion;
@@ -13,10 +14,14 @@ mod level;
 mod map;
 mod materials;
 mod meshes;
+mod meshopt;
+mod nodes;
 mod objects;
 mod portal_shape;
+mod primitives;
 mod ray_probe;
 mod seams;
+mod skins;
 
 use std::path::Path;
 
@@ -78,9 +83,12 @@ pub fn read(path: impl AsRef<Path>) -> Result<GltfFile, FileError> {
 }
 
 fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
-    materials::check_image_headers(&document, level::placed_meshes(&document)?.into_iter())?;
+    materials::check_image_headers(&document, nodes::placed_meshes(&document)?.into_iter())?;
     document.load_buffers()?;
     let document = &document;
+    extensions::warn_of_unread(&document.root, warnings);
+    (0..document.animations.len())
+        .for_each(|number| warnings.dropped(format_args!("animation {number}"), "motion"));
     let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
     let mut level = Level::read(document, &mut meshes, warnings)?;
     let connections = connections::find(&mut level, &mut faults, warnings)?;
