@@ -9,4 +9,4 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use framewalk_import::gltf::{GltfFile, ORIGIN, read};
+pub use framewalk_import::gltf::{GltfFile, Leak, ORIGIN, read};

@@ -51,7 +51,7 @@
 //! | Draw it some other way | [`Frame::commands`], [`World::changes`] |
 //! | Build land, rooms and buildings | [`BlockDesc`], [`MeshDesc`], [`MaterialDesc`] |
 //! | Load them | [`files`], [`World::stream_from`] |
-//! | Move things, and open doors | [`World::spawn`], [`World::set_portal_open`] |
+//! | Move things, and open doors | [`World::spawn`], [`World::set_door_open`], [`World::set_portal_open`] |
 //! | Draw skinned characters and use custom shaders | [`Mesh::host_drawn`] |
 //! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
 //! | Follow a player | [`ChaseCamera`] |
@@ -78,6 +78,7 @@ mod chase;
 #[cfg(feature = "dat")]
 pub mod dat;
 mod doors;
+mod doors_and_markers;
 mod error;
 #[cfg(feature = "files")]
 pub mod files;
@@ -98,6 +99,7 @@ mod world;
 
 pub use bevy_tasks;
 pub use chase::*;
+pub use doors_and_markers::{DoorInfo, Marker};
 pub use error::Error;
 pub use fixedbitset;
 pub use frame::{Counters, Frame};
@@ -105,14 +107,14 @@ pub use framewalk_walk::handles::{AssetId, MoverId, ObjectId, PortalId, Subject}
 pub use framewalk_walk::names::Names;
 pub use framewalk_walk::y_up;
 pub use framewalk_walk::{
-    Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, BuildingDesc, BuiltBlock,
-    Camera, CellDesc, CellId, Change, Command, Destination, Draw, DrawState, Factors, Feed, Filter, Filters,
-    Fog, ForkPolicy, HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location, Material, MaterialDesc,
-    MaterialId, Mesh, MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op, PUNCH_DEPTH, PanelVertex,
-    ParseIdError, Part, PartId, Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Projection,
-    Rules, Settings, Shader, Shape, Side, SkyAnchor, SkyObject, Sphere, Stage, Subset, SubsetDesc,
-    TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent, Transform, Vertex, ViewOutline, Wrap,
-    Zone, ZonePortal, Zones,
+    Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, Branch, BuildingDesc,
+    BuiltBlock, Camera, CellDesc, CellId, Change, Command, Destination, DoorDesc, Draw, DrawState, Factors,
+    Feed, Filter, Filters, Fog, ForkPolicy, HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location,
+    MarkerDesc, Material, MaterialDesc, MaterialId, Mesh, MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op,
+    PUNCH_DEPTH, PanelVertex, ParseIdError, Part, PartId, PartitionNode, Plane, PointLight, PortalDesc,
+    PortalNode, PortalTree, Pose, Projection, Rules, Settings, Shader, Shape, Side, SkyAnchor, SkyObject,
+    Sphere, Stage, Subset, SubsetDesc, TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent,
+    Transform, Vertex, ViewOutline, Wrap, Zone, ZonePortal, Zones,
 };
 pub use glam;
 pub use movers::{EmitterDesc, Place};

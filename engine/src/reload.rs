@@ -26,6 +26,7 @@ impl World {
         self.tables.insert_block(block);
         let renumber =
             |portal| renumbering.as_ref().map_or(Some(portal), |plans| plans.portals.successor(portal));
+        self.door_angles.restore(&mut self.tables, id);
         self.doors.restore(&mut self.tables, id, renumber);
         self.settle_movers(id, renumbering.as_ref());
     }

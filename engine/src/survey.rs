@@ -95,10 +95,13 @@ impl World {
                     .flat_map(|shell| [shell.bounds().min, shell.bounds().max]);
                 let openings =
                     cells.portals_of(cell).flat_map(|portal| portals.local_polygon(portal).iter().copied());
+                let (placed, frame) = (cells.bounds[cell.index()], cells.transform[cell.index()]);
+                let hull = placed.corners().map(|corner| frame.to_local(corner));
+                let hull = hull.into_iter().filter(|_| cells.is_partitioned[cell.index()]);
                 CellInfo {
                     id: block.cell_id(cell),
                     transform: cells.transform[cell.index()],
-                    bounds: Aabb::around(shell.chain(openings)),
+                    bounds: Aabb::around(shell.chain(openings).chain(hull)),
                     seen_outside: cells.seen_outside[cell.index()],
                 }
             })

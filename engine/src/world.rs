@@ -16,6 +16,7 @@ use crate::Frame;
 use crate::assets::HeldAssets;
 use crate::bounds::HostBounds;
 use crate::doors::Doors;
+use crate::doors_and_markers::DoorAngles;
 use crate::movers::Movers;
 use crate::reload::FloorPlans;
 use crate::stream::Streaming;
@@ -31,6 +32,7 @@ pub struct World {
     pub(crate) tables: Tables,
     pub(crate) movers: Movers,
     pub(crate) doors: Doors,
+    pub(crate) door_angles: DoorAngles,
     pub(crate) floor_plans: FloorPlans,
     pub(crate) bounds: HostBounds,
     pub(crate) held: HeldAssets,
@@ -72,6 +74,7 @@ impl World {
             tables: Tables::new(within_range(settings)),
             movers: Movers::default(),
             doors: Doors::default(),
+            door_angles: DoorAngles::default(),
             floor_plans: FloorPlans::default(),
             bounds: HostBounds::default(),
             held: HeldAssets::default(),

@@ -28,8 +28,8 @@ pub use assets::{
     Shader, Subset, SubsetDesc, Texture, TextureMap, Vertex, Wrap,
 };
 pub use block::{
-    BackPortal, BlockDesc, BuildingDesc, BuiltBlock, CellDesc, Destination, Model, ObjectDesc, Part,
-    PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
+    BackPortal, BlockDesc, Branch, BuildingDesc, BuiltBlock, CellDesc, Destination, DoorDesc, MarkerDesc,
+    Model, ObjectDesc, Part, PartitionNode, PortalDesc, PortalNode, PortalTree, Shape, TerrainDesc,
 };
 pub use frame::{
     Camera, Command, Draw, DrawState, Factors, IndexRanges, Op, PUNCH_DEPTH, PanelVertex, Pose, Projection,

@@ -106,6 +106,10 @@ impl<'a> Flight<'a> {
     /// Whether a path leaves a room through its shell, or enters a covered one from outdoors.
     fn hits_wall(self, space: Space<'a>, path: Path) -> bool {
         match space {
+            Space::Room(holder, cell) if holder.built.cells.is_partitioned[cell.index()] => {
+                let end = path.at(path.length) + self.block.offset_from(holder.id());
+                holder.built.cells.partition.at(end).is_solid
+            }
             Space::Room(holder, cell) => crosses_shell(holder, cell, path, true),
             Space::Outdoors => self
                 .covered_rooms_meeting(path.hull(0.0))
@@ -117,6 +121,9 @@ impl<'a> Flight<'a> {
     fn is_by(self, space: Space<'a>, point: Vec3) -> bool {
         let Space::Room(holder, cell) = space else { return true };
         let cells = &holder.built.cells;
+        if cells.is_partitioned[cell.index()] {
+            return space.contains(self.block, point);
+        }
         let center = cells.transform[cell.index()].to_local(point + self.block.offset_from(holder.id()));
         cells.volume[cell.index()].touches_sphere(Sphere { center, radius: ROOT_SLACK })
     }

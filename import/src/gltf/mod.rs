@@ -51,8 +51,24 @@ pub struct GltfFile {
     /// Authoring faults that `blocks` no longer show, each naming the node and the fix. A misshapen portal
     /// has been replaced by its flat convex outline, and one that joins nothing left out.
     pub faults: Vec<Invalid>,
+    /// The rooms that portals were meant to close off and do not. Each is one with the space that it leaks into.
+    pub leaks: Vec<Leak>,
     /// What was passed over.
     pub warnings: Vec<Warning>,
+}
+
+/// A way out of a room that no portal closes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Leak {
+    /// The name of the room: its `-room` empty's, or else `behind PORTAL`.
+    pub room: String,
+    /// The room that it leaks into, or `None` for the outdoors.
+    pub into: Option<String>,
+    /// A line from inside the room, through the hole and out. Its points are in the space of [`ORIGIN`]'s block.
+    pub path: Vec<Location>,
+    /// Where that line is most closely walled in, which is as a rule the hole.
+    pub hole: Location,
 }
 
 impl GltfFile {
@@ -101,5 +117,5 @@ fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, I
     lamps::add_lamps(document, &level.cameras_and_lamps, &mut map)?;
     let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
     let poses = cameras::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
-    Ok(GltfFile { blocks, poses, names: map.names, faults, warnings: Vec::new() })
+    Ok(GltfFile { blocks, poses, names: map.names, faults, leaks: Vec::new(), warnings: Vec::new() })
 }

@@ -4,7 +4,9 @@ use std::fmt;
 
 use super::land_cut::Land;
 use super::zones::{assign_zones, portals_between_zones};
-use super::{BlockDesc, Building, Cells, Doorway, ObjectDesc, Portals, Terrain, checked_model};
+use super::{
+    BlockDesc, Building, Cells, Door, Doorway, MarkerDesc, ObjectDesc, Portals, Terrain, checked_model,
+};
 use crate::bvh::Tree;
 use crate::invalid::checked_transform;
 use crate::{Aabb, BlockId, CellIndex, Invalid, Landcell, Mesh, PointLight, PortalIndex, Span, require};
@@ -42,6 +44,11 @@ pub struct BuiltBlock {
     pub building_tree: Tree<u32>,
     #[doc(hidden)]
     pub objects: Vec<ObjectDesc>,
+    /// In order of object.
+    #[doc(hidden)]
+    pub doors: Vec<Door>,
+    #[doc(hidden)]
+    pub markers: Vec<MarkerDesc>,
     /// From west to east.
     #[doc(hidden)]
     pub lights: Vec<PointLight>,
@@ -71,6 +78,10 @@ impl BlockDesc {
         self.terrain.iter().try_for_each(Terrain::check)?;
         let mut portals = Portals::default();
         let mut cells = Cells::build(self.cells, &mut portals)?;
+        cells.set_partition(self.partition)?;
+        let markers = each("marker", self.markers, |marker| {
+            Ok(MarkerDesc { transform: checked_transform(marker.transform)?, ..marker })
+        })?;
         let buildings =
             each("building", self.buildings, |building| Building::build(building, id, &cells, &mut portals))?;
         portals.join_counterparts();
@@ -113,6 +124,8 @@ impl BlockDesc {
             building_order,
             landcell_buildings,
             doorways,
+            doors: Door::all(&objects),
+            markers,
             objects,
             lights,
         })
@@ -143,6 +156,7 @@ fn checked_object(object: ObjectDesc, cells: &Cells) -> Result<ObjectDesc, Inval
         model: checked_model(object.model)?,
         transform: checked_transform(object.transform)?,
         cell: object.cell,
+        door: object.door.map(|door| door.checked(cells).map(Box::new)).transpose()?,
     })
 }
 

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use glam::Vec3;
 
 use super::volume::box_planes;
-use super::{CellDesc, ObjectDesc, Portals, Target, Volume};
+use super::{CellDesc, ObjectDesc, Partition, PartitionNode, Portals, Target, Volume};
 use crate::bvh::Bvh;
 use crate::invalid::checked_transform;
 use crate::{Aabb, CellId, CellIndex, Invalid, Mesh, Plane, PortalIndex, Span, Sphere, Transform, require};
@@ -61,6 +61,10 @@ pub struct Cells {
     pub fits_outdoors: Vec<bool>,
     /// The building whose portals lead to it. If several do, the one that encloses it.
     pub building: Vec<Option<u32>>,
+    /// Whether `partition` gives its shape. It is then covered, and in the zone of the outdoors.
+    pub is_partitioned: Vec<bool>,
+    /// The block's partition, which is not a column.
+    pub partition: Partition,
     /// Over `bounds`.
     bvh: Bvh,
 }
@@ -92,7 +96,8 @@ impl Cells {
 
     /// Whether a cell is all that lies in front of its [`hull_planes`](Self::hull_planes).
     pub(super) fn hull_is_cell(&self, cell: CellIndex) -> bool {
-        self.volume[cell.index()].convex || self.shell[cell.index()].is_none()
+        let row = cell.index();
+        !self.is_partitioned[row] && (self.volume[row].convex || self.shell[row].is_none())
     }
 
     /// The inward planes of a convex hull of a cell, in the block's space.
@@ -161,6 +166,15 @@ impl Cells {
             .map(|(desc, default)| desc.seen_outside.unwrap_or(default))
             .collect();
         Ok(cells)
+    }
+
+    /// Checks the block's partition, and makes it the shape of the cells that it names.
+    pub(super) fn set_partition(&mut self, nodes: Vec<PartitionNode>) -> Result<(), Invalid> {
+        (self.partition, self.is_partitioned) = Partition::checked(nodes, self)?;
+        for (volume, &is_partitioned) in self.volume.iter_mut().zip(&self.is_partitioned) {
+            volume.convex &= !is_partitioned;
+        }
+        Ok(())
     }
 
     /// Completes `bounds` with the block's objects, and builds the tree over them.

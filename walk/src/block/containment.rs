@@ -1,11 +1,11 @@
 //! Which cell holds a point.
 //!
-//! A convex cell is tested by its planes. Any other is tested by a few rays against its shell and portals, so
+//! A cell of the partition is looked up there, and a convex one is tested by its planes. Any other is tested by a few rays against its shell and portals, so
 //! the time is logarithmic in its triangles.
 
 use glam::{Quat, Vec3};
 
-use super::{Cells, Portals};
+use super::{Cells, Destination, Portals};
 use crate::geometry::{EPSILON, fan, within_edges};
 use crate::rays::{Ray, directions};
 use crate::{Aabb, CellIndex, Mesh, PortalIndex, ROOT_SLACK, Transform};
@@ -44,8 +44,11 @@ pub(super) enum Containment {
 impl Cells {
     /// The lowest-numbered cell that [contains](Self::contains) a point in the block's space.
     pub fn at(&self, portals: &Portals, point: Vec3) -> Option<CellIndex> {
+        if let Destination::Cell(number) = self.partition.at(point).space {
+            return self.index_of(number);
+        }
         let mut best: Option<(Containment, CellIndex)> = None;
-        for cell in self.near(point) {
+        for cell in self.near(point).filter(|cell| !self.is_partitioned[cell.index()]) {
             if best.is_some_and(|(firmest, holder)| firmest == Containment::Inside && holder < cell) {
                 continue;
             }
@@ -85,6 +88,14 @@ impl Cells {
             let around = Aabb { min: point - ROOT_SLACK - CONTACT, max: point + ROOT_SLACK + CONTACT };
             portals.meeting(self.portals[row], around).any(|portal| test(portals, portal, local))
         };
+        if self.is_partitioned[row] {
+            let is_own = self.partition.at(point).space == Destination::Cell(self.number[row]);
+            return if is_own || any_portal(Portals::is_stood_in) {
+                Containment::Inside
+            } else {
+                Containment::Outside
+            };
+        }
         if any_portal(Portals::is_in_gap) {
             return Containment::Inside;
         }

@@ -3,6 +3,7 @@
 
 use glam::Vec3;
 
+use super::{DoorDesc, PartitionNode};
 use crate::{BlockId, Material, Mesh, Plane, PointLight, Side, Sphere, Transform};
 
 /// Everything in one block. [`build`](Self::build) validates it and makes its tables.
@@ -21,12 +22,37 @@ pub struct BlockDesc {
     pub objects: Vec<ObjectDesc>,
     /// Its static lights, which shine indoors.
     pub lights: Vec<PointLight>,
+    /// Its named places.
+    pub markers: Vec<MarkerDesc>,
+    /// A binary space partition of the block, whose root is node 0. It gives the shape of each cell that it names. Such
+    /// a cell needs no shell, since an object is listed in each room that its triangles touch. Its `volume` is only a
+    /// hull. Default: none.
+    pub partition: Vec<PartitionNode>,
 }
 
 impl BlockDesc {
     /// An empty block.
     pub fn new(id: BlockId) -> Self {
         Self { id, ..Self::default() }
+    }
+}
+
+/// A named place, for the game to read.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct MarkerDesc {
+    /// What its author calls it.
+    pub name: String,
+    /// Where it is in the block, and which way it is turned.
+    pub transform: Transform,
+    /// Its custom properties, as JSON.
+    pub extras: Option<String>,
+}
+
+impl MarkerDesc {
+    /// A marker without properties.
+    pub fn new(name: impl Into<String>, transform: Transform) -> Self {
+        Self { name: name.into(), transform, extras: None }
     }
 }
 
@@ -182,7 +208,7 @@ pub struct PortalNode {
     pub negative: Option<u32>,
 }
 
-/// An object that never moves.
+/// An object that stays in its place. Only the leaf of a door ever turns.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ObjectDesc {
@@ -192,12 +218,14 @@ pub struct ObjectDesc {
     pub transform: Transform,
     /// The number of the interior cell that holds its origin; `None` outdoors.
     pub cell: Option<u16>,
+    /// How it swings, if it is the leaf of a door.
+    pub door: Option<Box<DoorDesc>>,
 }
 
 impl ObjectDesc {
     /// An object of `model`, or of one mesh.
     pub fn new(model: impl Into<Model>, transform: Transform, cell: Option<u16>) -> Self {
-        Self { model: model.into(), transform, cell }
+        Self { model: model.into(), transform, cell, door: None }
     }
 }
 

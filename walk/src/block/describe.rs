@@ -28,6 +28,8 @@ impl BuiltBlock {
             cells: self.cells.indices().map(|cell| self.describe_cell(cell)).collect(),
             buildings: buildings.collect(),
             objects: self.objects.clone(),
+            markers: self.markers.clone(),
+            partition: self.cells.partition.nodes.clone(),
             lights: self.lights.clone(),
         }
     }

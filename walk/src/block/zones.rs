@@ -45,7 +45,9 @@ pub(super) fn assign_zones(
     let cover = Cover { cells, portals, buildings, building_tree, land };
     for (row, cell) in cells.indices().enumerate() {
         let mut section = Section::default();
-        if building[row].is_some() {
+        if cells.is_partitioned[row] {
+            is_covered[row] = true;
+        } else if building[row].is_some() {
             section = land.map(|land| land.section(cells, portals, cell)).unwrap_or_default();
             let leads_here = |building: u32| entrances.binary_search(&(groups[row], building)).is_ok();
             let (covered, holder) = cover.of_room(cell, &section, leads_here);
@@ -56,7 +58,11 @@ pub(super) fn assign_zones(
 
     let mut zones = Zoning { cells, portals, members: vec![None; count] };
     for (row, cell) in cells.indices().enumerate() {
-        if is_covered[row] && !land.is_some_and(|land| may_meet_next_blocks_land(land, cells.bounds[row])) {
+        if cells.is_partitioned[row] {
+            zones.members[row] = Some(None);
+        } else if is_covered[row]
+            && !land.is_some_and(|land| may_meet_next_blocks_land(land, cells.bounds[row]))
+        {
             zones.try_add(cell, None);
         }
     }

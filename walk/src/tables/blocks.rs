@@ -170,6 +170,7 @@ pub struct Blocks {
     /// [overhanging](Block::overhang) buildings and the bounds that its landcells list. It shrinks only when the rules change.
     pub reach: Vec<Aabb>,
     with_outdoors: usize,
+    with_partitions: usize,
     /// Changes whenever a block comes or goes. No block has a greater serial.
     pub revision: u64,
 }
@@ -184,6 +185,7 @@ impl Default for Blocks {
             z_range: Vec::new(),
             reach: Vec::new(),
             with_outdoors: 0,
+            with_partitions: 0,
             revision: 0,
         }
     }
@@ -236,6 +238,12 @@ impl Blocks {
         self.with_outdoors > 0
     }
 
+    /// Whether any block has a partition.
+    #[inline]
+    pub fn have_partitions(&self) -> bool {
+        self.with_partitions > 0
+    }
+
     /// Every slot is below this.
     pub fn slot_count(&self) -> usize {
         self.rows.len()
@@ -267,6 +275,7 @@ impl Blocks {
             has_outdoors: built.has_outdoors(),
             built,
         };
+        self.with_partitions += usize::from(!block.built.cells.partition.is_empty());
         self.with_outdoors += usize::from(block.has_outdoors);
         self.map[usize::from(block.id().to_bits())] = slot.0 as u16;
         put(&mut self.z_range, slot.0, z_range(&block.built));
@@ -290,6 +299,7 @@ impl Blocks {
             start: block.first_cell,
             end: block.first_cell + block.built.cells.number.len() as u32,
         });
+        self.with_partitions -= usize::from(!block.built.cells.partition.is_empty());
         self.with_outdoors -= usize::from(block.has_outdoors);
         self.revision = next_serial();
         Some(block)

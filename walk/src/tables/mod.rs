@@ -10,6 +10,7 @@ mod modern_overlap;
 mod objects;
 mod oriented_box;
 mod overlap;
+mod partition_search;
 mod parts;
 mod publish;
 mod retired;
@@ -110,8 +111,10 @@ impl Tables {
     /// The lowest-numbered interior cell that contains a point in `block`'s space. The block's own cells
     /// come first, then those of buildings in the blocks round the point.
     pub fn interior_at(&self, block: BlockId, point: Vec3) -> Option<CellId> {
+        let has_entrances =
+            |town: &Block| !town.built.buildings.is_empty() || !town.built.cells.partition.is_empty();
         let towns = self.blocks.around(Landcell::under(block, point).block_xy());
-        let towns = towns.filter(|town| town.id() != block && !town.built.buildings.is_empty());
+        let towns = towns.filter(|town| town.id() != block && has_entrances(town));
         let mut searched = self.blocks.get(block).into_iter().chain(towns);
         searched
             .find_map(|holder| Some(holder.cell_id(holder.cell_at(point + block.offset_from(holder.id()))?)))

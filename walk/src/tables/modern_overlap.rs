@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::boxes::{Boxes, MovedPart};
 use super::listing::{Overlap, blocks_in};
 use super::oriented_box::OrientedBox;
+use super::partition_search::Touched;
 use super::space_search::{Room, Search};
 use super::tiles::TileId;
 use super::{ListId, Object, Placement, Role, Tables};
@@ -35,7 +36,10 @@ pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
     }
     let mut search = Search::of_boxes(tables, home.block(), &boxes, &mut found);
     search.anchor = anchor_of(tables, object);
-    let is_outdoors = search.run_from(cell);
+    let mut is_outdoors = search.run_from(cell);
+    let touched = Touched::by_object(tables, object, home);
+    touched.rooms.iter().for_each(|&room| found.add(room));
+    is_outdoors |= touched.is_outdoors;
     let [min, max] = landcells_under(home, hull);
     found.watch(min >> 3);
     found.watch(max >> 3);
@@ -60,6 +64,14 @@ pub(super) fn is_changed_by(tables: &Tables, object: &Object, row: usize, before
         matters: Cell::new(false),
     };
     moved.check_landcells(home.block(), OrientedBox::hull);
+    let [before, after] = [&moved.before, &moved.after].map(|part| {
+        let mut touched = Touched::default();
+        touched.add_part(tables, (home.block(), tables.parts.home[row]), part, None);
+        touched
+    });
+    if before != after {
+        return true;
+    }
     if !is_searched(&moved.before) && !is_searched(&moved.after) {
         return moved.matters.get();
     }
@@ -91,9 +103,13 @@ impl Tables {
         let (boxes, mut found) = ([OrientedBox::new(bounds, Transform::IDENTITY)], Overlap::default());
         let mut search = Search::of_boxes(self, home.block(), &boxes, &mut found);
         search.anchor = Some(home.point());
-        if search.run_from(self.room_of(home)) {
+        let (room, mut touched) = (self.room_of(home), Touched::default());
+        touched.add_part(self, (home.block(), room), &boxes[0], None);
+        if search.run_from(room) || touched.is_outdoors && room.is_some_and(|room| self.is_partitioned(room))
+        {
             visit(None);
         }
+        touched.rooms.iter().for_each(|&room| found.add(room));
         for list in &found.lists {
             visit(self.blocks.slot_of(list.block).zip(list.cell()));
         }

@@ -58,6 +58,21 @@ impl OrientedBox {
         (self.center + self.axes * (self.half * shares)).into()
     }
 
+    pub fn contains(&self, point: Vec3) -> bool {
+        self.axes.transpose_mul_vec3a(Vec3A::from(point) - self.center).abs().cmple(self.half).all()
+    }
+
+    /// Its six faces, each `inset` metres further in.
+    pub fn faces(&self, inset: f32) -> [[Vec3; 4]; 6] {
+        let half = (self.half - inset).max(Vec3A::ZERO);
+        std::array::from_fn(|face| {
+            let [out, across, up] =
+                [0, 1, 2].map(|step| (face + step) % 3).map(|axis| self.axes.col(axis) * half[axis]);
+            let middle = if face < 3 { self.center + out } else { self.center - out };
+            [across + up, across - up, -across - up, up - across].map(|corner| (middle + corner).into())
+        })
+    }
+
     /// Whether it comes within `margin` of a convex polygon along each of its own axes.
     pub fn touches(&self, polygon: &[Vec3], margin: f32) -> bool {
         fan(polygon).any(|triangle| meets(self.half + margin, self.to_local(triangle)))

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::boxes::{Boxes, MovedPart};
 use super::listing::Overlap;
+use super::partition_search::Touched;
 use super::{Block, Identity, ListId, Object, Placement, Tables};
 use crate::block::Target;
 use crate::geometry::EPSILON;
@@ -95,6 +96,11 @@ pub(super) fn find_overlap(tables: &Tables, object: &Object) -> Overlap {
         (None, ..) => search.add_home_landcell(home),
     }
     if object.shape != Shape::HomeCell {
+        let touched = Touched::by_object(tables, object, home);
+        touched.rooms.iter().for_each(|&room| search.found.add(room));
+        if touched.is_outdoors {
+            search.add_outside_cells();
+        }
         search.spread();
     }
     if let (Shape::Spheres(_), Identity::Static(..), Some((holder, cell))) =
@@ -110,6 +116,9 @@ pub(super) fn is_changed_by(tables: &Tables, object: &Object, row: usize, before
     let Some(home) = object.home else { return false };
     if object.shape != Shape::PartBoxes || object.leader.is_some() {
         return false;
+    }
+    if tables.blocks.have_partitions() {
+        return true;
     }
     let box_of = |row| part_box(tables, row, tables.parts.placement[row]);
     let moved = MovedPart {

@@ -1,9 +1,7 @@
 //! Blocks entering and leaving the tables, whole.
 
-use glam::Vec3;
-
 use super::{Identity, PartFlags, Placement, Tables};
-use crate::{BlockId, BuiltBlock, Location, Mesh, ObjectIndex, PartId, Span, Transform};
+use crate::{BlockId, BuiltBlock, Location, Mesh, ObjectDesc, ObjectIndex, PartId, Span, Transform};
 
 impl Tables {
     /// Adds a block, in place of any with its id, and relinks the objects that reach into it.
@@ -89,15 +87,33 @@ impl Tables {
             let parts = Span { start: next_part, end: next_part + desc.model.parts.len() as u32 };
             next_part = parts.end;
             let object = self.add_object(&desc.model, Identity::Static(id, number), parts);
-            let origin: Vec3 = desc.transform.position;
-            let home = Location::in_cell(id.cell(desc.cell.unwrap_or(1)), origin);
-            let placements = desc.model.parts.iter().map(|part| Placement {
-                scale: part.scale,
-                ..Placement::rigid(desc.transform * part.transform)
-            });
-            self.place_object(object, home, desc.transform, &desc.model.shape, placements);
+            if desc.door.is_some() {
+                let flags = PartFlags::MOVING | PartFlags::OCCLUDER;
+                self.parts.lod[parts.range()].iter_mut().for_each(|lod| lod.flags = flags);
+            }
+            self.place_static(object, id, desc);
             objects.push(object);
         }
         objects
+    }
+
+    fn place_static(&mut self, object: ObjectIndex, block: BlockId, desc: &ObjectDesc) {
+        let home = Location::in_cell(block.cell(desc.cell.unwrap_or(1)), desc.transform.position);
+        let placements = desc
+            .model
+            .parts
+            .iter()
+            .map(|part| Placement { scale: part.scale, ..Placement::rigid(desc.transform * part.transform) });
+        self.place_object(object, home, desc.transform, &desc.model.shape, placements);
+    }
+
+    /// Turns the leaf of a door to an angle, with its portals. Any other object is left as it is.
+    pub fn swing_door(&mut self, id: BlockId, leaf: u32, angle: f32) {
+        let Some(block) = self.blocks.get_mut(id) else { return };
+        let Some((door, _)) = block.built.door(leaf) else { return };
+        block.built.turn_door(door, angle);
+        let (object, desc) = (block.objects[leaf as usize], block.built.objects[leaf as usize].clone());
+        self.place_static(object, id, &desc);
+        self.relink(object);
     }
 }

@@ -5,6 +5,8 @@
 //! - the rooms that a part pokes into through a wall, if they are in the zone of a room that was found, or are covered
 //!   and the outdoors was found;
 //! - the outdoors, if a part pokes out of a building or the land, or is in no room at all.
+//!
+//! The rooms of a partition are left to `partition_search`, except for particles.
 
 use glam::Vec3;
 use smallvec::SmallVec;
@@ -66,6 +68,10 @@ impl<'a> Room<'a> {
             Aabb::around(built.portals.placed_polygon(portal).iter().copied()).meets(near, 0.0)
         };
         built.portals.meeting(built.cells.portals[self.cell.index()], near).filter(is_near)
+    }
+
+    fn is_partitioned(self) -> bool {
+        self.holder.built.cells.is_partitioned[self.cell.index()]
     }
 
     fn list(self) -> ListId {
@@ -170,6 +176,9 @@ impl<'a> Search<'a> {
         let mut spread = |search: &mut Self| {
             while let Some(room) = search.found.lists.get(next).and_then(|&list| search.room(list)) {
                 next += 1;
+                if search.passes_walls && room.is_partitioned() {
+                    continue;
+                }
                 search.cross_openings(room);
                 if search.passes_walls && !zones.contains(&room.zone()) {
                     zones.push(room.zone());
@@ -181,7 +190,8 @@ impl<'a> Search<'a> {
         if !self.is_checking() {
             self.found.has_exit = self.is_outdoors;
         }
-        if self.starts_indoors && self.passes_walls && !self.found.has_exit {
+        let has_shell = self.rooms().next().is_none_or(|home| !home.is_partitioned());
+        if self.starts_indoors && self.passes_walls && has_shell && !self.found.has_exit {
             self.is_outdoors |= self.pokes_outdoors();
         }
         if self.is_outdoors {
@@ -329,7 +339,7 @@ impl<'a> Search<'a> {
         let offset = self.block.offset_from(holder.id());
         for cell in holder.built.cells.meeting(grown(shifted(self.hull, offset), PORTAL_REACH)) {
             let room = Room { holder, cell, offset };
-            if self.may_add(room) && test(self, room) {
+            if !(self.passes_walls && room.is_partitioned()) && self.may_add(room) && test(self, room) {
                 self.found.add(room.list());
             }
         }

@@ -28,8 +28,15 @@ impl Root {
     /// portal of that one which the eye has just crossed.
     // SmartBox::RenderNormalMode
     pub fn of(tables: &Tables, eye: Location) -> Self {
+        // A partition is exact, so it overrules the cell that the eye names, unless that is a room with a shell.
+        let named = eye.cell().filter(|&cell| !tables.is_partitioned(cell));
+        if named.is_none_or(|cell| tables.interior(cell).is_none())
+            && let Some((block, cell)) = tables.partitioned_room_at(eye)
+        {
+            return Self::Indoors(Room { block: block.slot, cell });
+        }
         let found = || tables.interior(tables.interior_at(eye.block(), eye.point())?);
-        let mut root = match eye.cell() {
+        let mut root = match named {
             Some(cell) if !cell.is_interior() => Self::Outdoors,
             given => match given.and_then(|cell| tables.interior(cell)).or_else(found) {
                 Some((block, cell)) => Self::Indoors(Room { block: block.slot, cell }),
@@ -87,6 +94,7 @@ impl Root {
     fn behind(block: &Block, portal: PortalIndex, local_eye: Vec3) -> Option<Self> {
         match block.built.portals.link[portal.index()].to {
             _ if !is_just_behind(&block.built.portals, portal, local_eye) => None,
+            Target::Cell(cell) if block.built.cells.is_partitioned[cell.index()] => None,
             Target::Cell(cell) => Some(Self::Indoors(Room { block: block.slot, cell })),
             Target::Outside => Some(Self::Outdoors),
             Target::Missing(_) => None,

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use framewalk_walk::{
-    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, Destination, Invalid, Model, Names, ObjectDesc,
-    ObjectId, Part, Plane, PointLight, PortalDesc, PortalId, PortalNode, PortalTree, Shape, Side, Sphere,
-    TerrainDesc, Transform, require,
+    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, Destination, DoorDesc, Invalid,
+    MarkerDesc, Model, Names, ObjectDesc, ObjectId, Part, PartitionNode, Plane, PointLight, PortalDesc,
+    PortalId, PortalNode, PortalTree, Shape, Side, Sphere, TerrainDesc, Transform, require,
 };
 use glam::{Quat, Vec3};
 
@@ -65,7 +65,39 @@ impl BlockReader<'_> {
             light.intensity = entry.intensity.map_or(1.0, |intensity| intensity.0);
             light
         }));
+        block.markers.extend(entry.markers.iter().flatten().map(|entry| {
+            let mut marker = MarkerDesc::new(&entry.name, transform(entry.position, entry.rotation));
+            marker.extras = entry.extras.as_ref().map(ToString::to_string);
+            marker
+        }));
+        block.partition = each("partition node", entry.partition.iter().flatten(), |entry| {
+            Ok(PartitionNode::new(plane(entry.0), [self.branch(entry.1)?, self.branch(entry.2)?]))
+        })?;
         Ok(block)
+    }
+
+    fn branch(&self, entry: BranchEntry) -> Result<Branch, Invalid> {
+        match entry {
+            BranchEntry::Node(index) => Ok(Branch::Node(index.0 as u32)),
+            BranchEntry::Open(space) => self.destination(space).map(Branch::Open),
+            BranchEntry::Solid(name) => self.destination(name.0).map(Branch::Solid),
+        }
+    }
+
+    fn destination(&self, target: Target) -> Result<Destination, Invalid> {
+        target.0.map_or(Ok(Destination::Outside), |id| self.number(id).map(Destination::Cell))
+    }
+
+    fn door(&self, entry: &DoorEntry) -> Result<Box<DoorDesc>, Invalid> {
+        let mut door = DoorDesc::default();
+        door.axis = entry.axis.map_or(door.axis, Vec3::from);
+        door.angle = entry.angle.unwrap_or_default().0;
+        door.open_angle = entry.open_angle.map_or(door.open_angle, |angle| angle.0);
+        door.see_through = entry.see_through.unwrap_or(false);
+        for &(cell, index) in entry.portals.iter().flatten() {
+            door.portals.push((self.number(cell)?, index.0 as u16));
+        }
+        Ok(Box::new(door))
     }
 
     fn terrain(&self, entry: &BlockEntry) -> Result<Option<TerrainDesc>, Invalid> {
@@ -97,7 +129,7 @@ impl BlockReader<'_> {
     }
 
     fn portal(&self, entry: &PortalEntry) -> Result<PortalDesc, Invalid> {
-        let to = entry.to.0.map_or(Ok(Destination::Outside), |id| self.number(id).map(Destination::Cell))?;
+        let to = self.destination(entry.to)?;
         let polygon: Vec<Vec3> = entry.polygon.iter().map(|&point| point.into()).collect();
         let mut portal = PortalDesc::new(polygon, to);
         portal.side = if entry.side.is_some_and(|side| side.0 == 1) { Side::Back } else { Side::Front };
@@ -163,7 +195,9 @@ impl BlockReader<'_> {
         };
         model.passable = entry.passable.unwrap_or(false);
         let cell = entry.cell.map(|id| self.number(id)).transpose()?;
-        Ok(ObjectDesc::new(model, transform(entry.position, entry.rotation), cell))
+        let mut object = ObjectDesc::new(model, transform(entry.position, entry.rotation), cell);
+        object.door = entry.door.as_ref().map(|door| self.door(door)).transpose()?;
+        Ok(object)
     }
 
     fn part(&self, entry: &PartEntry) -> Result<Part, Invalid> {

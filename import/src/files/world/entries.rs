@@ -85,6 +85,34 @@ pub struct BlockEntry {
     pub buildings: Option<Vec<BuildingEntry>>,
     pub objects: Option<Vec<ObjectEntry>>,
     pub lights: Option<Vec<LightEntry>>,
+    pub markers: Option<Vec<MarkerEntry>>,
+    pub partition: Option<Vec<PartitionEntry>>,
+}
+
+#[skip_serializing_none]
+#[derive(Deserialize, Serialize)]
+#[serde(expecting = "a marker: an object with a name")]
+pub struct MarkerEntry {
+    pub name: String,
+    pub position: Option<Numbers<3>>,
+    pub rotation: Option<Numbers<4>>,
+    pub extras: Option<serde_json::Value>,
+}
+
+/// A plane, and what lies on its positive and its negative side. It is a list, since a level has very many.
+#[derive(Deserialize, Serialize)]
+#[serde(expecting = "a node: a list of a plane and its two sides")]
+pub struct PartitionEntry(pub Numbers<4>, pub BranchEntry, pub BranchEntry);
+
+#[skip_serializing_none]
+#[derive(Deserialize, Serialize)]
+#[serde(expecting = "a door: an object")]
+pub struct DoorEntry {
+    pub axis: Option<Numbers<3>>,
+    pub angle: Option<Real>,
+    pub open_angle: Option<Real>,
+    pub portals: Option<Vec<(Id, Short)>>,
+    pub see_through: Option<bool>,
 }
 
 #[skip_serializing_none]
@@ -164,6 +192,7 @@ pub struct ObjectEntry {
     pub spheres: Option<Vec<Numbers<4>>>,
     pub passable: Option<bool>,
     pub parts: Option<Vec<PartEntry>>,
+    pub door: Option<DoorEntry>,
 }
 
 #[skip_serializing_none]

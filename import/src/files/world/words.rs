@@ -8,7 +8,7 @@ use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 
-use crate::files::values::{Id, Numbers};
+use crate::files::values::{Id, Index, Numbers};
 
 #[derive(Clone, Copy, Deserialize, Serialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -84,6 +84,37 @@ impl TryFrom<String> for BlockName {
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         text.parse().map(Self)
+    }
+}
+
+/// A side of a partition's node: the index of another node, a space, or `solid` and a space.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(
+    untagged,
+    expecting = "a side is a node's index, a cell's id or \"outside\", or either after \"solid \""
+)]
+pub enum BranchEntry {
+    Node(Index),
+    Open(Target),
+    Solid(SolidName),
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct SolidName(pub Target);
+
+impl From<SolidName> for String {
+    fn from(name: SolidName) -> Self {
+        format!("solid {}", Self::from(name.0))
+    }
+}
+
+impl TryFrom<String> for SolidName {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let space = text.strip_prefix("solid ").ok_or("does not start with \"solid \"")?;
+        Target::try_from(space.to_owned()).map(Self)
     }
 }
 

@@ -36,7 +36,7 @@ impl RootViews {
         // Without an outdoors, a ray that starts outside every room can meet any of them.
         let is_void_outside = !scene.tables.blocks.have_outdoors();
         self.has_all_rooms = view.ignore_portals
-            || has_rays_from_eye(view) && start.root == Root::Nowhere
+            || has_rays_from_eye(view) && (start.root == Root::Nowhere || scene.tables.starts_in_wall(view))
             || view.orthographic && is_void_outside && !starts_in_one_room(scene);
         if !self.has_all_rooms {
             self.flood_from_ray_starts(scene, start);

@@ -1,8 +1,8 @@
 //! From the description of a block to its entry in a world file. What has its default value is left out.
 
 use framewalk_walk::{
-    BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, CellId, Destination, Names, ObjectDesc, ObjectId,
-    Part, Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
+    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, CellId, Destination, MarkerDesc, Names,
+    ObjectDesc, ObjectId, Part, Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
 };
 use glam::{Quat, Vec3};
 
@@ -43,6 +43,12 @@ impl BlockWriter<'_> {
                     .zip(&block.objects)
                     .map(|(index, object)| self.object(ObjectId::Static { block: id, index }, object)),
             ),
+            markers: listed(block.markers.iter().map(marker)),
+            partition: listed(
+                block.partition.iter().map(|node| {
+                    PartitionEntry(plane(node.plane), branch(node.sides[0]), branch(node.sides[1]))
+                }),
+            ),
             lights: listed(block.lights.iter().map(|light| LightEntry {
                 position: light.position.into(),
                 color: light.color.into(),
@@ -71,10 +77,7 @@ impl BlockWriter<'_> {
         let entries = (0..).zip(portals).map(|(index, portal)| PortalEntry {
             name: self.names.portals.get(&id(index)).cloned(),
             polygon: portal.polygon.iter().map(|&point| point.into()).collect(),
-            to: Target(match portal.to {
-                Destination::Outside => None,
-                Destination::Cell(number) => Some(Id::Short(number)),
-            }),
+            to: target(portal.to),
             side: (portal.side == Side::Back).then_some(Whole(1)),
             to_portal: match portal.back {
                 BackPortal::Nearest => None,
@@ -118,7 +121,7 @@ impl BlockWriter<'_> {
     fn object(
         &mut self,
         id: ObjectId,
-        ObjectDesc { model, transform, cell, .. }: &ObjectDesc,
+        ObjectDesc { model, transform, cell, door, .. }: &ObjectDesc,
     ) -> ObjectEntry {
         let (position, rotation) = frame(*transform);
         let mut parts: Vec<_> = model.parts.iter().map(|part| self.part(part)).collect();
@@ -140,6 +143,15 @@ impl BlockWriter<'_> {
             },
             passable: model.passable.then_some(true),
             parts: (!is_plain).then_some(parts),
+            door: door.as_ref().map(|door| DoorEntry {
+                axis: Some(door.axis.into()),
+                angle: Some(Real(door.angle)),
+                open_angle: Some(Real(door.open_angle)),
+                portals: listed(
+                    door.portals.iter().map(|&(cell, index)| (Id::Short(cell), Whole(index.into()))),
+                ),
+                see_through: door.see_through.then_some(true),
+            }),
         }
     }
 
@@ -148,6 +160,29 @@ impl BlockWriter<'_> {
         let scale = (part.scale != Vec3::ONE).then_some(Scale(part.scale));
         PartEntry { position, rotation, mesh: self.assets.mesh(&part.mesh), scale }
     }
+}
+
+fn target(space: Destination) -> Target {
+    Target(match space {
+        Destination::Outside => None,
+        Destination::Cell(number) => Some(Id::Short(number)),
+    })
+}
+
+fn branch(branch: Branch) -> BranchEntry {
+    match branch {
+        Branch::Node(index) => BranchEntry::Node(Whole(index.into())),
+        Branch::Open(space) => BranchEntry::Open(target(space)),
+        Branch::Solid(space) => BranchEntry::Solid(SolidName(target(space))),
+    }
+}
+
+/// Extras that are not JSON are written as a string.
+fn marker(marker: &MarkerDesc) -> MarkerEntry {
+    let (position, rotation) = frame(marker.transform);
+    let extras =
+        marker.extras.as_deref().map(|text| serde_json::from_str(text).unwrap_or_else(|_| text.into()));
+    MarkerEntry { name: marker.name.clone(), position, rotation, extras }
 }
 
 fn frame(Transform { position, rotation }: Transform) -> (Option<Numbers<3>>, Option<Numbers<4>>) {
