@@ -3,7 +3,8 @@
 use framewalk_walk::assets::MeshRef;
 use framewalk_walk::handles::HandleMap;
 use framewalk_walk::{
-    Change, Draw, Feed, Lighting, Material, MaterialId, Mesh, MeshId, PartId, Pose, Texture, TextureId,
+    Change, Draw, Feed, Lighting, Material, MaterialId, Mesh, MeshId, PartId, Pose, Recording, Texture,
+    TextureId,
 };
 
 use crate::{AssetId, Error, Frame, ObjectId, World};
@@ -73,7 +74,10 @@ impl World {
     /// Where one of `frame`'s draws is, in the frame's space. It holds whatever has left the world since the walk.
     /// `None` if the frame is of another world.
     pub fn pose_of(&self, frame: &Frame, draw: Draw) -> Option<Pose> {
-        let recording = &frame.recording;
+        self.pose_in(&frame.recording, draw)
+    }
+
+    pub(crate) fn pose_in(&self, recording: &Recording, draw: Draw) -> Option<Pose> {
         let is_its_own = draw.pose.map_or(draw.part.index() < self.tables.parts.row_count(), |pose| {
             (pose as usize) < recording.poses.len()
         });

@@ -32,16 +32,14 @@ impl Doors {
         id: BlockId,
         renumber: impl Fn(PortalId) -> Option<PortalId>,
     ) {
-        let Some((settings, block)) = self.settings.get_mut(&id).zip(tables.blocks.get_mut(id)) else {
-            return;
-        };
+        let Some(settings) = self.settings.get_mut(&id) else { return };
         let mut in_order: Vec<_> = settings.drain().collect();
         in_order.sort_unstable_by_key(|(_, setting)| setting.serial);
         for (portal, setting) in in_order {
             let Some(portal) = renumber(portal) else { continue };
             settings.insert(portal, setting);
-            if let Some(row) = row_of(portal, &block.built) {
-                block.built.portals.set_closed(row, !setting.open);
+            if let Some(row) = tables.blocks.get(id).and_then(|block| row_of(portal, &block.built)) {
+                tables.set_portal_closed(id, row, !setting.open);
             }
         }
     }
@@ -60,7 +58,7 @@ fn row_of(portal: PortalId, block: &BuiltBlock) -> Option<PortalIndex> {
 }
 
 impl World {
-    /// Opens or closes a portal and its counterpart. A closed one passes no view, draws no panel, and stops
+    /// Opens or closes a portal and its counterpart. A closed one passes no view or light, draws no panel, and stops
     /// rays and moving spheres. The door's leaf is the host's to show.
     ///
     /// The setting outlasts the block: it can be made before the block loads, and holds after a reload. If
@@ -69,7 +67,7 @@ impl World {
     /// # Errors
     /// If the block is present and has no such portal.
     pub fn set_portal_open(&mut self, portal: PortalId, open: bool) -> Result<(), Invalid> {
-        if let Some(block) = self.tables.blocks.get_mut(portal.block()) {
+        if let Some(block) = self.tables.blocks.get(portal.block()) {
             let missing = || {
                 Invalid::new(
                     format_args!("{portal:?}"),
@@ -77,7 +75,7 @@ impl World {
                 )
             };
             let row = row_of(portal, &block.built).ok_or_else(missing)?;
-            block.built.portals.set_closed(row, !open);
+            self.tables.set_portal_closed(portal.block(), row, !open);
         }
         let setting = Setting { serial: self.doors.made, open };
         self.doors.settings.entry(portal.block()).or_default().insert(portal, setting);

@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
+use framewalk_walk::light::SunViews;
 use framewalk_walk::{
     BlockId, CellId, Command, Draw, Op, PanelVertex, Recording, Timings, TraceEvent, ViewOutline, Walker,
     Zones,
@@ -18,6 +19,7 @@ use glam::Mat4;
 pub struct Frame {
     pub(crate) recording: Recording,
     pub(crate) walker: Walker,
+    pub(crate) sun: SunViews,
     pub(crate) visible_bounds: Vec<u64>,
     outlines: Vec<ViewOutline>,
 }

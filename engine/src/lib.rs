@@ -92,6 +92,7 @@ mod reload;
 #[cfg(feature = "gpu")]
 mod render;
 mod stream;
+mod sun_view;
 mod survey;
 mod visible;
 mod why;
@@ -108,13 +109,14 @@ pub use framewalk_walk::names::Names;
 pub use framewalk_walk::y_up;
 pub use framewalk_walk::{
     Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, Branch, BuildingDesc,
-    BuiltBlock, Camera, CellDesc, CellId, Change, Command, Destination, DoorDesc, Draw, DrawState, Factors,
-    Feed, Filter, Filters, Fog, ForkPolicy, HostMesh, Invalid, LANDCELL_SIZE, Level, Lighting, Location,
-    MarkerDesc, Material, MaterialDesc, MaterialId, Mesh, MeshDesc, MeshId, MipLevel, Model, ObjectDesc, Op,
-    PUNCH_DEPTH, PanelVertex, ParseIdError, Part, PartId, PartitionNode, Plane, PointLight, PortalDesc,
-    PortalNode, PortalTree, Pose, Projection, Rules, Settings, Shader, Shape, Side, SkyAnchor, SkyObject,
-    Sphere, Stage, Subset, SubsetDesc, TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent,
-    Transform, Vertex, ViewOutline, Wrap, Zone, ZonePortal, Zones,
+    BuiltBlock, Camera, CellDesc, CellId, CellLamp, CellLight, Change, Command, Destination, DoorDesc, Draw,
+    DrawState, Factors, Falloff, Feed, Filter, Filters, Fog, ForkPolicy, HostMesh, Invalid, LANDCELL_SIZE,
+    LampId, Level, Lighting, Location, MarkerDesc, Material, MaterialDesc, MaterialId, Mesh, MeshDesc,
+    MeshId, MipLevel, Model, ObjectDesc, Op, PUNCH_DEPTH, PanelVertex, ParseIdError, Part, PartId,
+    PartitionNode, Plane, PointLight, PortalDesc, PortalNode, PortalTree, Pose, Projection, Rules,
+    SeenPortal, Settings, Shader, Shape, Side, SkyAnchor, SkyObject, Sphere, Spot, Stage, Subset, SubsetDesc,
+    TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent, Transform, Vertex, ViewOutline, Wrap,
+    Zone, ZonePortal, Zones,
 };
 pub use glam;
 pub use movers::{EmitterDesc, Place};
@@ -123,6 +125,7 @@ pub use query::*;
 #[cfg(feature = "gpu")]
 pub use render::*;
 pub use stream::{BlockSource, SourceError, StreamEvent, StreamSettings};
+pub use sun_view::SunView;
 pub use survey::{CellInfo, Census, PortalInfo};
 pub use visible::VisibleSet;
 #[cfg(feature = "gpu")]

@@ -89,7 +89,7 @@ impl World {
         &self.tables.settings
     }
 
-    /// Changes the settings from the next walk on. The degrade multiplier and `min_pixels` are clamped to their
+    /// Changes the settings from the next walk on. Numbers are clamped to their
     /// ranges, and a NaN is taken as the default. Changing the rules finds the cells of every object afresh.
     pub fn set_settings(&mut self, settings: Settings) {
         if !self.shares_pool && settings.threads != self.tables.settings.threads {
@@ -112,12 +112,7 @@ impl World {
     /// # Errors
     /// If a number is not finite.
     pub fn set_atmosphere(&mut self, atmosphere: Atmosphere) -> Result<(), Invalid> {
-        let Atmosphere { sun, sun_color, ambient_color, ambient_level, fog, .. } = atmosphere;
-        require!((sun + sun_color).is_finite(), "sun", "is not finite; give it a direction and a colour");
-        require!((ambient_color * ambient_level).is_finite(), "ambient light", "is not finite; use 0 to 1");
-        let is_finite = fog.is_none_or(|fog| (fog.color + fog.start + fog.end).is_finite());
-        require!(is_finite, "fog", "is not finite; for no fog, give `None`");
-        self.tables.atmosphere = atmosphere;
+        self.tables.atmosphere = atmosphere.checked()?;
         Ok(())
     }
 
@@ -179,24 +174,26 @@ impl World {
         Ok(())
     }
 
-    /// Walks the world from `camera`, and writes what to draw into `frame`.
+    /// Walks the world from `camera`, and writes what to draw into `frame`, with the sun's views if it has shadows.
     ///
     /// # Errors
     /// If the camera has a number that is not finite or is out of range, has no direction, or is of a kind that the
     /// rules lack. `frame` is then as it was.
     pub fn walk(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
         frame.walker.walk(&self.tables, &self.workers, camera, &mut frame.recording)?;
+        frame.sun.walk(&self.tables, &self.workers, &frame.walker, &frame.recording);
         self.finish(frame);
         Ok(())
     }
 
     /// Finds what `camera` sees, for a host that draws in its own order or not at all. It fills `frame` as
-    /// [`walk`](Self::walk) does, but with no commands.
+    /// [`walk`](Self::walk) does, but with no commands and no views of the sun.
     ///
     /// # Errors
     /// As for [`walk`](Self::walk).
     pub fn cull(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
         frame.walker.cull(&self.tables, &self.workers, camera, &mut frame.recording)?;
+        frame.sun.clear();
         self.finish(frame);
         Ok(())
     }
@@ -233,5 +230,8 @@ fn within_range(mut settings: Settings) -> Settings {
     settings.degrade_distance = or_default(settings.degrade_distance, Settings::default().degrade_distance);
     settings.degrade_multiplier = or_default(settings.degrade_multiplier, 0.0).clamp(-1.0, 1.0);
     settings.min_pixels = or_default(settings.min_pixels, Settings::default().min_pixels).max(0.0);
+    let shadow_distance = or_default(settings.shadow_distance, Settings::default().shadow_distance);
+    settings.shadow_distance = shadow_distance.clamp(10.0, 10_000.0);
+    settings.shadow_map_size = settings.shadow_map_size.clamp(512, 8192);
     settings
 }

@@ -171,6 +171,7 @@ impl Submitter {
             true => self.lighting.gather(tables, frame),
             false => self.lighting.gather_daylight(tables, frame),
         }
+        self.lighting.lights.truncate(crate::lamps::LAMP_SLOTS);
         let lights = &self.lighting.lights;
         let lamps = Lamps::new(tables, frame, lights);
         for number in 0..self.batches.runs.len() {

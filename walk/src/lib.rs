@@ -39,7 +39,9 @@ pub use geometry::{Aabb, Plane, Side, Span, Sphere, Transform};
 pub use handles::{ObjectId, PortalId, Subject};
 pub use ids::*;
 pub use invalid::Invalid;
-pub use light::{Atmosphere, Fog, Lighting, PointLight};
+pub use light::{
+    Atmosphere, CellLamp, CellLight, Falloff, Fog, LampId, Lighting, PointLight, SeenPortal, Spot,
+};
 pub use location::Location;
 pub use names::Names;
 pub use settings::{ForkPolicy, Rules, Settings};

@@ -31,6 +31,13 @@ pub struct Settings {
     /// Under modern rules, whether walls, buildings and hills hide what is behind them. The picture is the same either
     /// way. Default true.
     pub occlusion: bool,
+    /// Under modern rules, whether the sun casts shadows. A walk then walks the sun's views too. Default true.
+    pub shadows: bool,
+    /// How many metres ahead of the eye they end, from 10 to 10,000. The nearer, the sharper. Default 320.
+    pub shadow_distance: f32,
+    /// The most texels along each side of a shadow map's four cascades, from 512 to 8,192. Up to that, there are twice
+    /// as many as the picture is high. Default 2,048.
+    pub shadow_map_size: u32,
     /// Metres taken off a part's distance before its degrade level is picked. Default 50.
     pub degrade_distance: f32,
     /// From -1, which switches levels at their `min`, through 0 (`ideal`, the default) to 1 (`max`).
@@ -60,6 +67,9 @@ impl Settings {
             object_radius: None,
             min_pixels: 0.5,
             occlusion: true,
+            shadows: true,
+            shadow_distance: 320.0,
+            shadow_map_size: 2048,
             degrade_distance: 50.0,
             degrade_multiplier: 0.0,
             degrades: true,

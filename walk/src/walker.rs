@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use framewalk_jobs::{Workers, plot, zone};
 
+use crate::light::Gatherer;
 use crate::order::Order;
 use crate::visibility::{Kernels, Scene, ScreenProjection, Visibility};
 use crate::{Camera, Invalid, Recording, Rules, Tables, Viewpoint, require};
@@ -30,7 +31,19 @@ pub struct Walker {
     /// If this is `Some`, walks time their steps into it.
     pub timings: Option<Timings>,
     visibility: Visibility,
+    light: Gatherer,
     order: Order,
+}
+
+/// What a walk is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    /// What is seen, and its light.
+    Visibility,
+    /// That, and the commands that draw it.
+    Commands,
+    /// The commands that draw one of the sun's views into a shadow map.
+    Casters,
 }
 
 impl Walker {
@@ -45,7 +58,7 @@ impl Walker {
         camera: &Camera,
         out: &mut Recording,
     ) -> Result<(), Invalid> {
-        self.run(tables, workers, camera, true, out)
+        self.run(tables, workers, camera, Output::Commands, out)
     }
 
     /// Like [`walk`](Self::walk), but writes no commands.
@@ -59,7 +72,18 @@ impl Walker {
         camera: &Camera,
         out: &mut Recording,
     ) -> Result<(), Invalid> {
-        self.run(tables, workers, camera, false, out)
+        self.run(tables, workers, camera, Output::Visibility, out)
+    }
+
+    /// Walks one of the sun's views, whose rays start outdoors wherever its eye is.
+    pub(crate) fn walk_casters(
+        &mut self,
+        tables: &Tables,
+        workers: &Workers,
+        camera: &Camera,
+        out: &mut Recording,
+    ) -> Result<(), Invalid> {
+        self.run(tables, workers, camera, Output::Casters, out)
     }
 
     /// What the last walk saw.
@@ -72,7 +96,7 @@ impl Walker {
         tables: &Tables,
         workers: &Workers,
         camera: &Camera,
-        writes_commands: bool,
+        output: Output,
         out: &mut Recording,
     ) -> Result<(), Invalid> {
         zone!("walk");
@@ -86,21 +110,26 @@ impl Walker {
             return Ok(());
         }
         let kernels = Kernels::new(tables.settings.scalar);
-        let scene =
-            Scene { tables, screen: &screen, kernels, tracing: self.tracing, explaining: self.explaining };
+        let (tracing, explaining, is_sun) = (self.tracing, self.explaining, output == Output::Casters);
+        let scene = Scene { tables, screen: &screen, kernels, tracing, explaining, is_sun };
 
         self.visibility.find_root(&scene, camera.eye);
         let root = lap();
         self.visibility.run_jobs(&scene, workers);
         let front_half = lap();
         self.visibility.gather(&scene, out);
-        if writes_commands {
+        if out.rules == Rules::Modern && !is_sun {
+            self.light.gather(&scene, &self.visibility, out);
+        }
+        if output != Output::Visibility {
             self.order.write(&scene, &self.visibility, out);
         }
         self.timings = self.timings.map(|_| Timings { root, front_half, serial: lap() });
-        plot!("cells", out.visible_cells.count_ones(..));
-        plot!("views", self.visibility.counts().views);
-        plot!("commands", out.commands.len());
+        if !is_sun {
+            plot!("cells", out.visible_cells.count_ones(..));
+            plot!("views", self.visibility.counts().views);
+            plot!("commands", out.commands.len());
+        }
         Ok(())
     }
 }

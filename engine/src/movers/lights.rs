@@ -1,6 +1,6 @@
 //! Lights that movers carry.
 
-use framewalk_walk::{BlockId, PointLight};
+use framewalk_walk::{LampId, PointLight};
 use glam::Vec3;
 
 use crate::{Error, MoverId, World};
@@ -13,46 +13,35 @@ fn player_light() -> PointLight {
 }
 
 impl World {
-    /// Gives a mover a light, positioned in its own space, or takes it away. Of all such lights, the seven
-    /// nearest the focus shine.
+    /// Gives a mover a light, positioned in its own space, or takes it away. Under retail rules only the seven
+    /// such lights that are nearest the focus shine.
     ///
     /// # Errors
     /// If the handle is stale, or the light has a number that is out of range.
     pub fn set_light(&mut self, mover: MoverId, light: Option<PointLight>) -> Result<(), Error> {
         self.movers.get(mover)?;
-        let light = light.map(PointLight::checked).transpose()?;
-        self.put_out_light(mover);
-        if let Some(light) = light {
-            self.add_light(mover, light);
-        }
-        self.refresh(mover);
+        self.movers.rows[mover].light = light.map(PointLight::checked).transpose()?;
+        self.place_light(mover);
         Ok(())
     }
 
     /// Gives the player's light to a mover that has none, or takes that light, and no other, from it.
     pub(super) fn carry_player_light(&mut self, mover: MoverId, is_player: bool) {
-        match self.movers.rows[mover].light {
-            None if is_player => self.add_light(mover, player_light()),
-            Some((light, _)) if !is_player && light == player_light() => self.put_out_light(mover),
-            _ => {}
+        let light = &mut self.movers.rows[mover].light;
+        if light.is_none_or(|light| light == player_light()) {
+            *light = is_player.then(player_light);
         }
+        self.place_light(mover);
     }
 
-    /// Takes a row for the light of a mover that has none. The next refresh places it.
-    fn add_light(&mut self, mover: MoverId, light: PointLight) {
-        self.movers.rows[mover].light = Some((light, self.movers.lit.len()));
-        self.movers.lit.push(mover);
-        self.tables.dynamic_lights.push((BlockId::default(), light));
-    }
-
-    pub(super) fn put_out_light(&mut self, mover: MoverId) {
-        let Some((_, row)) = self.movers.rows[mover].light.take() else { return };
-        self.tables.dynamic_lights.swap_remove(row);
-        self.movers.lit.swap_remove(row);
-        if let Some((_, moved)) =
-            self.movers.lit.get(row).and_then(|&last| self.movers.rows[last].light.as_mut())
-        {
-            *moved = row;
-        }
+    /// Tells the tables where a mover's light is, or that it has none.
+    pub(super) fn place_light(&mut self, id: MoverId) {
+        let placed = self.movers.rows.get(id).and_then(|mover| {
+            let (mut light, home, frame) = (mover.light?, mover.place.location, mover.place.transform());
+            light.spot.iter_mut().for_each(|spot| spot.direction = frame.rotation * spot.direction);
+            // It is in the mover's cell unless it is held through a portal, even if it pokes through a wall.
+            Some((self.move_point(home, frame.apply(light.position)), light))
+        });
+        self.tables.set_carried_lamp(LampId::Mover(id), placed);
     }
 }

@@ -33,8 +33,8 @@ struct Mover {
     opacity: f32,
     attachment: Option<Attachment>,
     children: Children,
-    /// In its own space, with its row of the tables' dynamic lights.
-    light: Option<(PointLight, usize)>,
+    /// In its own space.
+    light: Option<PointLight>,
     /// An emitter's. Its model then has a part for each particle that can be alive.
     particles: Option<Box<Particles>>,
 }
@@ -47,8 +47,6 @@ pub(crate) struct Movers {
     emitters: BTreeMap<u64, MoverId>,
     /// How many attachments have been made.
     attachments: u64,
-    /// The owner of each of the tables' dynamic lights.
-    lit: Vec<MoverId>,
 }
 
 impl Movers {
@@ -108,13 +106,15 @@ impl World {
             self.remove_mover(child);
         }
         self.leave_parent(mover);
-        self.put_out_light(mover);
         self.movers.player.take_if(|player| *player == mover);
         let Some(gone) = self.movers.rows.remove(mover) else { return };
         if gone.particles.is_some() {
             self.movers.emitters.remove(&self.tables.objects[gone.object].serial);
         }
         self.tables.remove_mover(gone.object);
+        if gone.light.is_some() {
+            self.place_light(mover);
+        }
     }
 
     /// Whether a handle still names a mover or an emitter.
@@ -247,9 +247,8 @@ impl World {
             let placements = mover.model.parts.iter().map(|part| mover.placement(part));
             self.tables.place_mover(mover.object, home, frame, &mover.model.shape, placements);
         }
-        if let Some((mut light, row)) = mover.light {
-            light.position = frame.apply(light.position);
-            self.tables.dynamic_lights[row] = (home.block(), light);
+        if mover.light.is_some() {
+            self.place_light(id);
         }
         self.refresh_children(id, None);
     }

@@ -85,7 +85,7 @@ impl BlockLoader<'_> {
             let Some(frame) = self.or_warn::<R, _>(self.id_of(number), frame) else { continue };
             let Some(placeable) = self.placeable(placed.model, 1.0)? else { continue };
             let placed = |mut light: PointLight| {
-                light.position = frame.apply(light.position);
+                (light.position, light.cell) = (frame.apply(light.position), cell);
                 light.checked().ok().filter(|_| cell.is_some())
             };
             block.lights.extend(placeable.lights.into_iter().filter_map(placed));

@@ -25,7 +25,7 @@ mod skins;
 
 use std::path::Path;
 
-use framewalk_walk::{BlockDesc, BlockId, BuiltBlock, Invalid, Location, Names, Settings};
+use framewalk_walk::{Atmosphere, BlockDesc, BlockId, BuiltBlock, Invalid, Location, Names, Settings};
 use glam::{IVec2, Vec3};
 
 use self::document::Document;
@@ -46,6 +46,8 @@ pub struct GltfFile {
     pub blocks: Vec<BuiltBlock>,
     /// Its cameras.
     pub poses: Vec<NamedCamera>,
+    /// Its sun, with ambient light to match, for `World::set_atmosphere`. If it has no sun, the default.
+    pub atmosphere: Atmosphere,
     /// What its author calls its parts.
     pub names: Names,
     /// Authoring faults that `blocks` no longer show, each naming the node and the fix. A misshapen portal
@@ -114,8 +116,17 @@ fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, I
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");
     }
-    lamps::add_lamps(document, &level.cameras_and_lamps, &mut map)?;
+    let atmosphere =
+        lamps::add_lamps(document, &level.cameras_and_lamps, &mut map, warnings)?.unwrap_or_default();
     let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
     let poses = cameras::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
-    Ok(GltfFile { blocks, poses, names: map.names, faults, leaks: Vec::new(), warnings: Vec::new() })
+    Ok(GltfFile {
+        blocks,
+        poses,
+        atmosphere,
+        names: map.names,
+        faults,
+        leaks: Vec::new(),
+        warnings: Vec::new(),
+    })
 }

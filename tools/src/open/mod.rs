@@ -10,7 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use framewalk::files::{self, NamedCamera, Warning};
 use framewalk::{
-    BuiltBlock, Camera, CellId, Frame, Invalid, Names, Place, Projection, Rules, Settings, World, gltf,
+    Atmosphere, BuiltBlock, Camera, CellId, Frame, Invalid, Names, Place, Projection, Rules, Settings, World,
+    gltf,
 };
 use framewalk_fixtures::scenes::{self, Scene};
 
@@ -108,7 +109,7 @@ impl WorldArg {
             bail!("{}: is Blender's own file; export it with File > Export > glTF 2.0", path.display())
         } else if self.is_gltf() {
             let file = gltf::read(path)?;
-            let world = world_of(file.widen(settings), file.blocks, &file.warnings);
+            let world = world_of(file.widen(settings), file.atmosphere, file.blocks, &file.warnings)?;
             Ok(Opened {
                 world,
                 names: file.names,
@@ -118,17 +119,23 @@ impl WorldArg {
             })
         } else {
             let file = files::read_world(path)?;
-            let world = world_of(file.widen(settings), file.blocks, &file.warnings);
+            let world = world_of(file.widen(settings), file.atmosphere, file.blocks, &file.warnings)?;
             Ok(Opened { world, names: file.names, ..Opened::default() })
         }
     }
 }
 
-fn world_of(settings: Settings, blocks: Vec<BuiltBlock>, warnings: &[Warning]) -> World {
+fn world_of(
+    settings: Settings,
+    air: Atmosphere,
+    blocks: Vec<BuiltBlock>,
+    warnings: &[Warning],
+) -> Result<World> {
     warnings.iter().for_each(warn);
     let mut world = World::new(settings);
+    world.set_atmosphere(air)?;
     blocks.into_iter().for_each(|block| world.insert_block(block));
-    world
+    Ok(world)
 }
 
 impl Opened {

@@ -49,9 +49,11 @@ pub struct BuiltBlock {
     pub doors: Vec<Door>,
     #[doc(hidden)]
     pub markers: Vec<MarkerDesc>,
-    /// From west to east.
+    /// In the order described.
     #[doc(hidden)]
     pub lights: Vec<PointLight>,
+    /// The same from west to east, for retail's search.
+    pub(crate) lights_from_west: Vec<PointLight>,
 }
 
 impl BlockDesc {
@@ -89,8 +91,9 @@ impl BlockDesc {
             cells.portals.iter().copied().chain(buildings.iter().map(|building| building.portals)),
         );
         let objects = each("object", self.objects, |object| checked_object(object, &cells))?;
-        let mut lights = each("light", self.lights, PointLight::checked)?;
-        lights.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
+        let lights = each("light", self.lights, |light| check_cell(light.cell, &cells).and(light.checked()))?;
+        let mut lights_from_west = lights.clone();
+        lights_from_west.sort_by(|a, b| a.position.x.total_cmp(&b.position.x));
 
         cells.finish_bounds(&objects);
         let building_tree = Tree::new(buildings.iter().map(|building| building.bounds).zip(0..).collect());
@@ -128,6 +131,7 @@ impl BlockDesc {
             markers,
             objects,
             lights,
+            lights_from_west,
         })
     }
 }
@@ -144,14 +148,18 @@ fn each<T, U>(
         .collect()
 }
 
+fn check_cell(cell: Option<u16>, cells: &Cells) -> Result<(), Invalid> {
+    let Some(number) = cell else { return Ok(()) };
+    require!(
+        cells.index_of(number).is_some(),
+        "cell",
+        "the block has no cell {number:04X}; name one that it has, or none for outdoors"
+    );
+    Ok(())
+}
+
 fn checked_object(object: ObjectDesc, cells: &Cells) -> Result<ObjectDesc, Invalid> {
-    if let Some(number) = object.cell {
-        require!(
-            cells.index_of(number).is_some(),
-            "cell",
-            "the block has no cell {number:04X}; name one that it has, or none for outdoors"
-        );
-    }
+    check_cell(object.cell, cells)?;
     Ok(ObjectDesc {
         model: checked_model(object.model)?,
         transform: checked_transform(object.transform)?,

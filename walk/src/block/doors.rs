@@ -1,6 +1,7 @@
 //! Objects that swing, and shut portals.
 
 use glam::{Quat, Vec3};
+use smallvec::SmallVec;
 
 use super::{BuiltBlock, Cells, ObjectDesc};
 use crate::{Invalid, PortalIndex, Transform, require};
@@ -97,8 +98,8 @@ impl BuiltBlock {
         Some((self.doors[row], self.objects[object as usize].door.as_deref()?))
     }
 
-    /// Turns a leaf in the block's description, and opens or shuts its portals.
-    pub(crate) fn turn_door(&mut self, door: Door, angle: f32) {
+    /// Turns a leaf in the block's description, and gives each of its portals with whether that is now to be shut.
+    pub(crate) fn turn_door(&mut self, door: Door, angle: f32) -> SmallVec<[(PortalIndex, bool); 4]> {
         let transform = door.transform_at(self, angle);
         let leaf = &mut self.objects[door.object as usize];
         leaf.transform = transform;
@@ -106,13 +107,14 @@ impl BuiltBlock {
 
         let descs = self.doors.iter().filter_map(|door| self.objects[door.object as usize].door.as_deref());
         let own = self.objects[door.object as usize].door.iter();
-        for portal in own.flat_map(|desc| desc.portal_rows(&self.cells)) {
+        let state = |portal: PortalIndex| {
             let back = self.portals.link[portal.index()].back;
             let stands_in = |desc: &&DoorDesc| {
                 desc.portal_rows(&self.cells).any(|row| row == portal || Some(row) == back)
             };
             let is_shut = descs.clone().filter(stands_in).all(|desc| desc.angle == 0.0 && !desc.see_through);
-            self.portals.set_closed(portal, is_shut);
-        }
+            (portal, is_shut)
+        };
+        own.flat_map(|desc| desc.portal_rows(&self.cells)).map(state).collect()
     }
 }

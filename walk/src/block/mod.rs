@@ -11,7 +11,7 @@ mod doors;
 mod land_cut;
 mod model;
 mod partition;
-mod polygon;
+pub(crate) mod polygon;
 mod portals;
 mod room_overlap;
 pub mod terrain;

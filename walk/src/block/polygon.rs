@@ -7,19 +7,19 @@ use super::SHAPE_TOLERANCE;
 use crate::Plane;
 use crate::geometry::{edges, fan};
 
-pub(super) type Polygon = SmallVec<[Vec3; 12]>;
+pub(crate) type Polygon = SmallVec<[Vec3; 12]>;
 
-pub(super) fn mean(polygon: &[Vec3]) -> Vec3 {
+pub(crate) fn mean(polygon: &[Vec3]) -> Vec3 {
     polygon.iter().sum::<Vec3>() / polygon.len() as f32
 }
 
 /// Its area as seen from `normal`. It is negative if the polygon runs clockwise from there.
-pub(super) fn area(polygon: &[Vec3], normal: Vec3) -> f32 {
+pub(crate) fn area(polygon: &[Vec3], normal: Vec3) -> f32 {
     fan(polygon).map(|[a, b, c]| (b - a).cross(c - a).dot(normal)).sum::<f32>() / 2.0
 }
 
 /// The part of a convex polygon that is in front of all the planes.
-pub(super) fn clip(polygon: &[Vec3], planes: impl IntoIterator<Item = Plane>) -> Polygon {
+pub(crate) fn clip(polygon: &[Vec3], planes: impl IntoIterator<Item = Plane>) -> Polygon {
     let mut polygon = Polygon::from_slice(polygon);
     for plane in planes {
         if polygon.iter().all(|&point| plane.distance(point) >= 0.0) {

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 
 use super::{Command, IndexRanges, PanelVertex, Pose, TraceEvent, Viewpoint, Zones};
 use crate::tables::Hold;
-use crate::{Atmosphere, BlockId, CellId, Location, PointLight, Rules, Tables};
+use crate::{Atmosphere, BlockId, CellId, Lighting, Location, PointLight, Rules, Tables};
 
 /// The result of a walk: a pure function of the tables and the camera.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -19,6 +19,8 @@ pub struct Recording {
     pub unrooted: bool,
     /// Whether a cell or the landscape was given over [`MAX_VIEWS`](crate::MAX_VIEWS) views.
     pub view_limit_reached: bool,
+    /// Whether it sees the open sky of a world that has outdoors and no sky objects.
+    pub sees_empty_sky: bool,
     /// What to draw, in order.
     pub commands: Vec<Command>,
     /// One for each submission of a mover, a turned billboard or a sky part, in order.
@@ -43,7 +45,9 @@ pub struct Recording {
     pub atmosphere: Atmosphere,
     /// [`Tables::focus`] at the time.
     pub focus: Option<Location>,
-    /// [`Tables::dynamic_lights`] at the time.
+    /// Under modern rules, the light of what it sees.
+    pub lighting: Lighting,
+    /// Under retail rules, the lights that movers carried at the time, each in the space of its block.
     pub dynamic_lights: Vec<(BlockId, PointLight)>,
     /// The serial of the latest block at the time. A later one may have a bit here that meant another.
     pub latest_block: u64,
@@ -56,10 +60,14 @@ impl Recording {
     pub fn begin(&mut self, tables: &Tables, viewpoint: Viewpoint) {
         (self.viewpoint, self.hold) = (viewpoint, tables.hold());
         (self.atmosphere, self.focus) = (tables.atmosphere, tables.focus);
-        self.dynamic_lights.clone_from(&tables.dynamic_lights);
+        self.lighting.begin(tables.atmosphere);
+        self.dynamic_lights.clear();
+        if tables.settings.rules == Rules::Retail {
+            self.dynamic_lights.extend(tables.lamps.carried());
+        }
         (self.latest_block, self.latest_object) = (tables.blocks.revision, tables.objects.added);
         (self.root, self.unrooted, self.view_limit_reached) = (None, false, false);
-        self.rules = tables.settings.rules;
+        (self.rules, self.sees_empty_sky) = (tables.settings.rules, false);
         self.zones.clear();
         self.index_ranges.clear();
         self.commands.clear();

@@ -8,7 +8,7 @@ use super::zones::{cut_of, write_portals};
 use crate::assets::Queue;
 use crate::occlusion::Cluster;
 use crate::tables::PartFlags;
-use crate::visibility::{MergedPart, Root, Scene, Visibility};
+use crate::visibility::{MergedPart, Root, Scene, SeenIn, Visibility};
 use crate::{Command, Draw, DrawState, Factors, IndexRanges, Op, Recording, Span, Stage, Zone};
 
 /// A masked surface is whole wherever it is not cut away, so its order does not matter.
@@ -38,7 +38,7 @@ impl List {
     }
 }
 
-/// Draws that write depth and share their light.
+/// Draws that write depth, of one stage.
 #[derive(Default)]
 struct Solids {
     opaque: List,
@@ -68,11 +68,11 @@ struct Blended {
 
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// What is in the sun.
+    /// What is at home outdoors.
     outdoors: Solids,
-    /// What is in the sun and pokes into a room, where weather must not be drawn over it.
+    /// What is at home outdoors and pokes into a room, where weather must not be drawn over it.
     outdoors_in_rooms: Solids,
-    /// What is lit by lamps.
+    /// What is at home in a room.
     indoors: Solids,
     /// Each part's commands begin and end uncut, so that parts can be sorted.
     blended: List,
@@ -122,7 +122,7 @@ pub(super) fn write(scene: &Scene<'_>, visibility: &Visibility, scratch: &mut Sc
 }
 
 impl Scratch {
-    /// Puts each of a part's draws in its list. A part is lit as its home is, wherever it is seen from.
+    /// Puts each of a part's draws in its list.
     #[inline]
     fn sort_part(
         &mut self,
@@ -135,19 +135,13 @@ impl Scratch {
     ) {
         let (part, cut) = (merged.part, cut_of(scene, visibility, merged));
         if part.flags.has(PartFlags::TERRAIN) {
-            let block = scene.tables.blocks.get(scene.tables.parts.lod[part.part.index()].block);
-            let subsets = block
-                .and_then(|block| block.built.terrain.as_ref())
-                .into_iter()
-                .flat_map(|land| land.whole.clone());
-            let draws =
-                subsets.map(|subset| Draw::new(part.mesh, subset, DrawState::OPAQUE, part.part, None));
+            let draws = super::terrain_draws(scene, part);
             draws.for_each(|draw| self.outdoors.opaque.push(Op::Draw(draw).into(), cut));
             return;
         }
         let (solids, blended_stage) = match scene.tables.parts.home[part.part.index()] {
             Some(_) => (&mut self.indoors, rooms),
-            None if has_weather_first && merged.is_seen_indoors => {
+            None if has_weather_first && merged.seen_in != SeenIn::Outdoors => {
                 (&mut self.outdoors_in_rooms, Stage::Drain)
             }
             None => (&mut self.outdoors, Stage::Drain),

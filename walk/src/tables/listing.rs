@@ -68,6 +68,7 @@ impl Tables {
             return;
         }
         self.blocks.reset_reach();
+        self.flood_all_lamps();
         for object in (0..self.objects.row_count() as u32).map(ObjectIndex) {
             if self.objects.get(object).is_some_and(|object| object.leader.is_none()) {
                 self.relink(object);

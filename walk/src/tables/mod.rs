@@ -4,6 +4,7 @@ mod blocks;
 mod boxes;
 mod draw_distance;
 mod feed;
+mod lamps;
 mod listing;
 mod lists;
 mod modern_overlap;
@@ -22,6 +23,8 @@ mod tiles;
 pub use blocks::{Block, Blocks, ListId};
 pub(crate) use draw_distance::SHARED_BEYOND;
 pub use feed::{Change, Feed};
+pub use lamps::Lamps;
+pub(crate) use lamps::Reach;
 pub use lists::{LANES, PartList, SphereLanes};
 pub use objects::{Identity, Object, Objects, Role};
 pub(crate) use parts::BOUND_SLACK;
@@ -35,9 +38,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3};
 
 use crate::assets::{Assets, next_serial};
-use crate::{
-    Atmosphere, BlockId, CellId, CellIndex, Draw, Landcell, Location, PointLight, Pose, Recording, Settings,
-};
+use crate::{Atmosphere, BlockId, CellId, CellIndex, Draw, Landcell, Location, Pose, Recording, Settings};
 
 /// A mesh of the host's that hides things and is not drawn.
 pub struct HostOccluder {
@@ -57,8 +58,8 @@ pub struct Tables {
     pub focus: Option<Location>,
     /// Sun, ambient light and fog.
     pub atmosphere: Atmosphere,
-    /// Lights that move, each in the space of its block.
-    pub dynamic_lights: Vec<(BlockId, PointLight)>,
+    /// The blocks' lamps and the movers'.
+    pub lamps: Lamps,
     /// Meshes, materials and textures.
     pub assets: Assets,
     /// The blocks that are present.
@@ -85,7 +86,7 @@ impl Tables {
             settings,
             focus: None,
             atmosphere: Atmosphere::default(),
-            dynamic_lights: Vec::new(),
+            lamps: Lamps::default(),
             assets: Assets::default(),
             blocks: Blocks::default(),
             objects: Objects::default(),

@@ -43,12 +43,15 @@ impl Tables {
         let mut stale = objects.clone();
         stale.extend(self.objects_near(&built));
         self.blocks.insert(built, parts, objects);
+        self.add_lamps(id);
         stale.into_iter().for_each(|object| self.relink(object));
     }
 
     /// Removes a block with its objects and gives it back. What only they used goes once no frame holds it.
     pub fn remove_block(&mut self, id: BlockId) -> Option<BuiltBlock> {
+        let stale_lamps = self.remove_lamps(id);
         let block = self.blocks.remove(id)?;
+        self.flood_lamps(stale_lamps);
         let listed = block
             .lists
             .iter()
@@ -111,9 +114,10 @@ impl Tables {
     pub fn swing_door(&mut self, id: BlockId, leaf: u32, angle: f32) {
         let Some(block) = self.blocks.get_mut(id) else { return };
         let Some((door, _)) = block.built.door(leaf) else { return };
-        block.built.turn_door(door, angle);
+        let portals = block.built.turn_door(door, angle);
         let (object, desc) = (block.objects[leaf as usize], block.built.objects[leaf as usize].clone());
         self.place_static(object, id, &desc);
         self.relink(object);
+        portals.into_iter().for_each(|(portal, is_shut)| self.set_portal_closed(id, portal, is_shut));
     }
 }

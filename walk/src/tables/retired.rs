@@ -192,7 +192,7 @@ impl Tables {
                 serial: *serial,
                 parts: *parts,
                 epochs: self.retired.came[parts.start as usize]..self.retired.current.number,
-                lights: built.lights.clone(),
+                lights: built.lights_from_west.clone(),
                 seen_outside: cells.filter(|(_, is_seen)| **is_seen).map(|(&number, _)| number).collect(),
             });
         }
@@ -204,7 +204,7 @@ impl Tables {
             Some(block) => &block.lights,
             None => {
                 let present = self.blocks.get(id).filter(|block| block.serial <= frame.latest_block);
-                present.map_or(&[], |block| &block.built.lights)
+                present.map_or(&[], |block| &block.built.lights_from_west)
             }
         }
     }

@@ -25,7 +25,7 @@ pub use self::boxes::BoxTest;
 pub use self::cones::Cones;
 pub(crate) use self::frustum::Frustum;
 pub use self::kernels::{Kernels, SphereMasks, SquareLanes};
-pub(crate) use self::modern::MergedPart;
+pub(crate) use self::modern::{MergedPart, SeenIn};
 use self::plan::{Plan, Work};
 pub use self::reasons::{PartOutcome, PortalOutcome, Reason};
 pub(crate) use self::rect::Rect;
@@ -33,10 +33,12 @@ pub use self::retail::{MAX_VIEWS, ScreenProjection, distance_in_cell};
 pub use self::root::ROOT_SLACK;
 pub(crate) use self::root::Root;
 pub use self::seen::{FloodCounts, ViewOutline};
-pub(crate) use self::seen::{LookIn, Room, Seen, SeenBlock, SeenBuilding, SeenCell, SeenLandcell, SeenPart};
+pub(crate) use self::seen::{
+    LookIn, PassedPortal, Room, Seen, SeenBlock, SeenBuilding, SeenCell, SeenLandcell, SeenPart,
+};
 use crate::block::{Cells, Portals};
 use crate::tables::Block;
-use crate::{BlockId, CellIndex, Landcell, Location, Recording, Rules, Span, Tables};
+use crate::{Aabb, BlockId, CellIndex, Landcell, Location, Recording, Rules, Span, Sphere, Tables};
 
 /// What every step of a frame reads.
 #[derive(Clone, Copy)]
@@ -46,6 +48,8 @@ pub(crate) struct Scene<'a> {
     pub kernels: Kernels,
     pub tracing: bool,
     pub explaining: bool,
+    /// Whether it is one of the sun's views. Those start outdoors, have no sky, and see both sides of a surface.
+    pub is_sun: bool,
 }
 
 /// A block, placed in the space of one frame.
@@ -149,7 +153,7 @@ impl Visibility {
     /// Finds the eye's cell, the rooms that it sees, its views of the outdoors and the blocks in them.
     pub(crate) fn find_root(&mut self, scene: &Scene<'_>, eye: Location) {
         zone!("root");
-        self.start.root = Root::of(scene.tables, eye);
+        self.start.root = if scene.is_sun { Root::Outdoors } else { Root::of(scene.tables, eye) };
         match scene.tables.settings.rules {
             Rules::Modern => {
                 self.modern.find(scene, &mut self.start);
@@ -235,6 +239,8 @@ impl Visibility {
         }
         if out.rules == Rules::Modern {
             self.merged.merge(scene, start, &self.modern, results);
+            let has_sky = scene.tables.sky.iter().any(|row| !row.desc.after_land);
+            out.sees_empty_sky = start.outdoors == Outdoors::Seen && blocks.have_outdoors() && !has_sky;
         }
     }
 
@@ -256,6 +262,22 @@ impl Visibility {
             }
             _ => gathered,
         }
+    }
+
+    /// Under modern rules, whether any of a box of the block at `offset` may be seen outdoors.
+    pub(crate) fn may_see_outdoors(&self, bounds: Aabb, offset: Vec3) -> bool {
+        self.modern.outdoor_cones.admit_box(bounds, offset)
+            && self.occlusion().is_none_or(|occlusion| occlusion.sees(bounds.moved(offset)))
+    }
+
+    /// Under modern rules, whether a sphere touches the views of a room that is seen, which is given by its row.
+    pub(crate) fn may_see_in_room(&self, row: u32, sphere: Sphere) -> bool {
+        self.modern.frustum.admits(self.cell_views[row as usize], sphere)
+    }
+
+    /// Under modern rules, whether all rays start in the root, and leave it only through portals that were tested.
+    pub(crate) fn starts_in_one_cell(&self, scene: &Scene<'_>) -> bool {
+        self.start.rooms.is_empty() || modern::has_rays_from_eye(scene.screen) && !self.modern.has_all_rooms
     }
 
     /// The jobs' results, in order.

@@ -4,7 +4,7 @@ use glam::Vec2;
 
 use super::{PartOutcome, PortalOutcome, Reason, Rect, Scene};
 use crate::block::terrain::Detail;
-use crate::tables::{Block, PartFlags};
+use crate::tables::{Block, Blocks, PartFlags};
 use crate::{
     BlockSlot, CellId, CellIndex, MeshId, ObjectIndex, PanelVertex, PartId, PortalIndex, Pose, Span, Tables,
     Zone,
@@ -116,15 +116,31 @@ pub(crate) struct LookIn {
     pub cells: Span,
 }
 
-/// A portal that a view passed through from one zone to another, under modern rules.
+/// A portal that a view passed through, under modern rules.
 #[derive(Clone, Copy)]
-pub(crate) struct SeenZonePortal {
+pub(crate) struct PassedPortal {
     pub block: BlockSlot,
     pub portal: PortalIndex,
     pub from: Zone,
     pub to: Zone,
     /// What passed through it.
     pub view: Rect,
+}
+
+impl PassedPortal {
+    /// Replaces `list` with each of `passed` once, with all that passed through it, in an order that no camera changes.
+    pub fn each_once<'a>(blocks: &Blocks, passed: impl Iterator<Item = &'a Self>, list: &mut Vec<Self>) {
+        list.clear();
+        list.extend(passed);
+        list.sort_unstable_by_key(|portal| (blocks[portal.block].id(), portal.portal));
+        list.dedup_by(|later, first| {
+            let is_same = (later.block, later.portal) == (first.block, first.portal);
+            if is_same {
+                first.view = first.view.union(later.view);
+            }
+            is_same
+        });
+    }
 }
 
 /// How much flooding a frame did.
@@ -161,7 +177,7 @@ pub(crate) struct Seen {
     pub hidden_cells: Vec<SeenCell>,
     /// Under retail rules, the rows of `parts` that the root's rooms list, room after room.
     pub room_parts: Span,
-    pub zone_portals: Vec<SeenZonePortal>,
+    pub portals: Vec<PassedPortal>,
     pub parts: Vec<SeenPart>,
     pub poses: Vec<Pose>,
     pub counts: FloodCounts,
@@ -182,12 +198,17 @@ impl Seen {
         self.cells.clear();
         self.hidden_cells.clear();
         self.room_parts = Span::default();
-        self.zone_portals.clear();
+        self.portals.clear();
         self.parts.clear();
         self.poses.clear();
         self.counts = FloodCounts::default();
         self.outlines.clear();
         self.reasons.clear();
+    }
+
+    /// The portals that it passed from one zone to another.
+    pub fn zone_portals(&self) -> impl Iterator<Item = &PassedPortal> {
+        self.portals.iter().filter(|portal| portal.from != portal.to)
     }
 
     /// The rows of the parts that have been added since there were `start`.

@@ -1,6 +1,6 @@
 //! The records that give things their shape.
 
-use framewalk_walk::{PointLight, Sphere, Transform};
+use framewalk_walk::{Falloff, PointLight, Sphere, Transform};
 use glam::Vec3;
 
 use super::geometry::TreeKind;
@@ -136,12 +136,15 @@ impl Record for Setup {
     }
 }
 
+/// A fixed lamp reaches this many times the distance that its record gives.
+const RANGE_PER_FALLOFF: f32 = 1.3;
+
 fn light(reader: &mut Reader) -> Parsed<PointLight> {
     let (_key, frame, [red, green, blue, _]) = (reader.u32()?, reader.frame()?, reader.argb()?);
-    let (intensity, range, _cone) = (reader.f32()?, reader.f32()?, reader.f32()?);
-    let mut light =
-        PointLight::new(frame.position, Vec3::from([red, green, blue].map(f32::from)) / 255.0, range);
-    light.intensity = intensity;
+    let (intensity, falloff, _cone) = (reader.f32()?, reader.f32()?, reader.f32()?);
+    let color = Vec3::from([red, green, blue].map(f32::from)) / 255.0;
+    let mut light = PointLight::new(frame.position, color, falloff * RANGE_PER_FALLOFF);
+    (light.intensity, light.falloff) = (intensity, Falloff::Wrapped);
     Ok(light)
 }
 

@@ -5,8 +5,8 @@ use std::fmt::Display;
 
 use framewalk_walk::{
     BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, Destination, DoorDesc, Invalid,
-    MarkerDesc, Model, Names, ObjectDesc, ObjectId, Part, PartitionNode, Plane, PointLight, PortalDesc,
-    PortalId, PortalNode, PortalTree, Shape, Side, Sphere, TerrainDesc, Transform, require,
+    MarkerDesc, Model, Names, ObjectDesc, ObjectId, Part, PartitionNode, Plane, PortalDesc, PortalId,
+    PortalNode, PortalTree, Shape, Side, Sphere, TerrainDesc, Transform, require,
 };
 use glam::{Quat, Vec3};
 
@@ -60,11 +60,8 @@ impl BlockReader<'_> {
         }
         block.buildings = each("building", entry.buildings.iter().flatten(), |entry| self.building(entry))?;
         block.objects = each("object", entry.objects.iter().flatten(), |entry| self.object(entry))?;
-        block.lights.extend(entry.lights.iter().flatten().map(|entry| {
-            let mut light = PointLight::new(entry.position.into(), entry.color.into(), entry.range.0);
-            light.intensity = entry.intensity.map_or(1.0, |intensity| intensity.0);
-            light
-        }));
+        block.lights =
+            each("light", entry.lights.iter().flatten(), |entry| entry.light(|id| self.number(id)))?;
         block.markers.extend(entry.markers.iter().flatten().map(|entry| {
             let mut marker = MarkerDesc::new(&entry.name, transform(entry.position, entry.rotation));
             marker.extras = entry.extras.as_ref().map(ToString::to_string);

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
+pub use super::lights::{AtmosphereEntry, LightEntry};
 pub use super::words::*;
 use crate::files::values::{Id, Index, Numbers, Real, Whole};
 
@@ -20,6 +21,7 @@ pub struct WorldEntry {
     pub version: Index,
     pub landscape_radius: Option<Byte>,
     pub detail_radius: Option<Byte>,
+    pub atmosphere: Option<AtmosphereEntry>,
     pub materials: Vec<MaterialEntry>,
     pub meshes: Vec<MeshEntry>,
     pub blocks: Vec<BlockEntry>,
@@ -203,14 +205,4 @@ pub struct PartEntry {
     pub rotation: Option<Numbers<4>>,
     pub mesh: Index,
     pub scale: Option<Scale>,
-}
-
-#[skip_serializing_none]
-#[derive(Deserialize, Serialize)]
-#[serde(expecting = "a light: an object with position, color and range")]
-pub struct LightEntry {
-    pub position: Numbers<3>,
-    pub color: Numbers<3>,
-    pub intensity: Option<Real>,
-    pub range: Real,
 }

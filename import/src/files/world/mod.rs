@@ -3,6 +3,7 @@
 mod assets;
 mod blocks;
 mod entries;
+mod lights;
 mod words;
 mod write;
 
@@ -10,7 +11,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::path::Path;
 
-use framewalk_walk::{BuiltBlock, Invalid, Names, Settings, require};
+use framewalk_walk::{Atmosphere, BuiltBlock, Invalid, Names, Settings, require};
 
 use self::assets::Assets;
 use self::entries::{Header, WorldEntry};
@@ -30,6 +31,8 @@ pub struct WorldFile {
     pub warnings: Vec<Warning>,
     /// What it calls its parts.
     pub names: Names,
+    /// Its sun, ambient light and fog, for `World::set_atmosphere`. If it gives none, the default.
+    pub atmosphere: Atmosphere,
     landscape_radius: u8,
     detail_radius: u8,
 }
@@ -58,7 +61,16 @@ pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
         build(&entry, folder, &mut names, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
     let [landscape_radius, detail_radius] =
         [entry.landscape_radius, entry.detail_radius].map(|radius| radius.unwrap_or_default().0 as u8);
-    Ok(WorldFile { blocks, warnings: warnings.into_list(path), names, landscape_radius, detail_radius })
+    let atmosphere = entry.atmosphere.as_ref().map(|air| air.atmosphere()).transpose();
+    let atmosphere = atmosphere.map_err(|fault| FileError::new(path, fault))?.unwrap_or_default();
+    Ok(WorldFile {
+        blocks,
+        atmosphere,
+        warnings: warnings.into_list(path),
+        names,
+        landscape_radius,
+        detail_radius,
+    })
 }
 
 fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> {

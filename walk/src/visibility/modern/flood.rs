@@ -8,8 +8,7 @@ use glam::Vec3;
 use super::zone_of;
 use crate::block::{SHAPE_TOLERANCE, Target};
 use crate::geometry::within_edges;
-use crate::visibility::seen::SeenZonePortal;
-use crate::visibility::{Frustum, PlacedBlock, PortalOutcome, Rect, Scene, Seen};
+use crate::visibility::{Frustum, PassedPortal, PlacedBlock, PortalOutcome, Rect, Scene, Seen};
 use crate::{CellIndex, PortalIndex, Transform, Zone};
 
 /// How often a cell passes on a view that has grown. After that it takes the whole viewport, which cannot grow.
@@ -136,9 +135,7 @@ impl<'a> PortalOwner<'a> {
             Target::Outside => Zone::OUTDOORS,
             Target::Missing(_) => return None,
         };
-        if to != self.zone {
-            seen.zone_portals.push(SeenZonePortal { block: block.slot, portal, from: self.zone, to, view });
-        }
+        seen.portals.push(PassedPortal { block: block.slot, portal, from: self.zone, to, view });
         Some(view)
     }
 

@@ -6,8 +6,7 @@ use super::start::has_rays_from_eye;
 use super::{RootViews, zone_of};
 use crate::frame::reset;
 use crate::tables::PartFlags;
-use crate::visibility::seen::SeenZonePortal;
-use crate::visibility::{Rect, Scene, Seen, SeenCell, SeenPart, Start};
+use crate::visibility::{PassedPortal, Rect, Scene, Seen, SeenCell, SeenPart, Start};
 use crate::{Pose, Span, Zone};
 
 /// A part that is seen, with where it is seen.
@@ -17,8 +16,16 @@ pub(crate) struct MergedPart {
     pub part: SeenPart,
     /// The one or two zones that it is seen in. `None` if there are more.
     pub zones: Option<[Zone; 2]>,
-    /// Whether it is seen in any room.
-    pub is_seen_indoors: bool,
+    pub seen_in: SeenIn,
+}
+
+/// The cells that a part is seen in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SeenIn {
+    Outdoors,
+    /// The room with this row of the set of visible cells.
+    Room(u32),
+    Several,
 }
 
 /// All that a frame sees.
@@ -28,7 +35,7 @@ pub(crate) struct Merged {
     /// The zone of the eye.
     pub root_zone: Zone,
     /// Each once. There are none unless the rays start at the eye and follow portals.
-    pub zone_portals: Vec<SeenZonePortal>,
+    pub zone_portals: Vec<PassedPortal>,
     /// A few rectangles that cover the views through `zone_portals`.
     pub zone_views: Vec<Rect>,
     /// The rooms that a view reaches and occlusion hides, by their rows. A host's box may stick out of one.
@@ -71,10 +78,15 @@ impl Merged {
         self.row_of.resize(part_count, 0);
         for seen in results.clone() {
             for land in &seen.landcells {
-                self.add(seen, land.parts, Zone::OUTDOORS, false);
+                self.add(seen, land.parts, Zone::OUTDOORS, SeenIn::Outdoors);
             }
             for cell in &seen.cells {
-                self.add(seen, cell.parts, zone_of(&blocks[cell.room.block], cell.room.cell), true);
+                self.add(
+                    seen,
+                    cell.parts,
+                    zone_of(&blocks[cell.room.block], cell.room.cell),
+                    SeenIn::Room(cell.row),
+                );
             }
             self.poses.extend_from_slice(&seen.poses);
         }
@@ -84,34 +96,23 @@ impl Merged {
         self.hidden_cells.sort_unstable_by_key(|cell| cell.row);
 
         self.root_zone = root.root_zone(scene, start);
-        self.zone_portals.clear();
-        if has_rays_from_eye(scene.screen) {
-            self.zone_portals
-                .extend([&start.seen].into_iter().chain(results).flat_map(|seen| &seen.zone_portals));
-            self.zone_portals.sort_unstable_by_key(|portal| (blocks[portal.block].id(), portal.portal));
-            self.zone_portals.dedup_by(|later, first| {
-                let is_same = (later.block, later.portal) == (first.block, first.portal);
-                if is_same {
-                    first.view = first.view.union(later.view);
-                }
-                is_same
-            });
-        }
+        let cut_by = [&start.seen].into_iter().chain(results).filter(|_| has_rays_from_eye(scene.screen));
+        PassedPortal::each_once(blocks, cut_by.flat_map(Seen::zone_portals), &mut self.zone_portals);
         self.zone_views.clear();
         self.zone_portals.iter().for_each(|portal| portal.view.add_to(&mut self.zone_views));
     }
 
     /// Call it before the poses of `seen` are added.
     #[inline]
-    fn add(&mut self, seen: &Seen, rows: Span, zone: Zone, is_seen_indoors: bool) {
+    fn add(&mut self, seen: &Seen, rows: Span, zone: Zone, seen_in: SeenIn) {
         for &part in &seen.parts[rows.range()] {
             let id = part.part.index();
             if self.is_seen.put(id) {
-                self.parts[self.row_of[id] as usize].see_again(zone, is_seen_indoors);
+                self.parts[self.row_of[id] as usize].see_again(zone, seen_in);
             } else {
                 self.row_of[id] = self.parts.len() as u32;
                 let part = SeenPart { pose: part.pose.map(|row| self.poses.len() as u32 + row), ..part };
-                self.parts.push(MergedPart { part, zones: Some([zone; 2]), is_seen_indoors });
+                self.parts.push(MergedPart { part, zones: Some([zone; 2]), seen_in });
             }
         }
     }
@@ -142,8 +143,10 @@ impl Merged {
 }
 
 impl MergedPart {
-    fn see_again(&mut self, zone: Zone, is_seen_indoors: bool) {
-        self.is_seen_indoors |= is_seen_indoors;
+    fn see_again(&mut self, zone: Zone, seen_in: SeenIn) {
+        if self.seen_in != seen_in {
+            self.seen_in = SeenIn::Several;
+        }
         self.zones = match self.zones {
             Some(known) if known.contains(&zone) => Some(known),
             Some([first, second]) if first == second => Some([first, zone]),

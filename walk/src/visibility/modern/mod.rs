@@ -16,9 +16,9 @@ mod start;
 
 use framewalk_jobs::zone;
 
-pub(crate) use self::merge::{Merged, MergedPart};
+pub(crate) use self::merge::{Merged, MergedPart, SeenIn};
 pub(crate) use self::occlusion::Occlusion;
-pub(crate) use self::start::RootViews;
+pub(crate) use self::start::{RootViews, has_rays_from_eye};
 use super::{Cones, PlacedBlock, Scene, Seen, Start, Work};
 use crate::tables::Block;
 use crate::{CellIndex, Zone};

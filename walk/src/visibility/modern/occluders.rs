@@ -86,7 +86,7 @@ impl Occluders {
         if !has_rays_from_eye(scene.screen) || root.has_all_rooms {
             return;
         }
-        start.seen.zone_portals.iter().for_each(|portal| portal.view.add_to(&mut self.cut_views));
+        start.seen.zone_portals().for_each(|portal| portal.view.add_to(&mut self.cut_views));
         for to_cull in root.blocks.iter().filter(|block| block.has_objects && block.landcells & 1 != 0) {
             let placed = PlacedBlock::new(scene.screen, &scene.tables.blocks[to_cull.slot]);
             for &portal in &placed.block.built.zone_portals {

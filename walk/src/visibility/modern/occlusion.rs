@@ -42,7 +42,8 @@ impl Occlusion {
     /// Fills the buffer, if that is worth its cost. `inputs` has no buffer yet.
     pub(in crate::visibility) fn draw(&mut self, inputs: &Inputs<'_>) {
         self.is_on = false;
-        if inputs.scene.tables.settings.occlusion && is_worth_its_cost(inputs) {
+        // The buffer drops what faces away, and that casts a shadow too.
+        if inputs.scene.tables.settings.occlusion && !inputs.scene.is_sun && is_worth_its_cost(inputs) {
             self.occluders.choose(inputs);
             if !self.occluders.all().is_empty() {
                 self.rasterize(inputs);

@@ -16,10 +16,10 @@ pub(crate) struct RootViews {
     /// The view of each of the [rooms](Start::rooms).
     pub(super) room_views: Vec<Rect>,
     /// The cones of the views of the outdoors.
-    pub(super) outdoor_cones: Cones,
+    pub(crate) outdoor_cones: Cones,
     pub(crate) blocks: Vec<BlockToCull>,
     /// Whether every room in the frustum has been listed, so that no portal needs a test.
-    pub(super) has_all_rooms: bool,
+    pub(crate) has_all_rooms: bool,
     flood: Flood,
     whole_view: Cones,
 }
@@ -32,6 +32,12 @@ impl RootViews {
         self.blocks.clear();
         self.whole_view.clear();
         self.whole_view.push(self.frustum.planes(Rect::viewport(view)));
+
+        if scene.is_sun {
+            self.has_all_rooms = false;
+            start.outdoor_views.push(Rect::viewport(view));
+            return self.find_outdoors(scene, start);
+        }
 
         // Without an outdoors, a ray that starts outside every room can meet any of them.
         let is_void_outside = !scene.tables.blocks.have_outdoors();
@@ -159,7 +165,9 @@ impl RootViews {
     fn find_outdoors(&mut self, scene: &Scene<'_>, start: &mut Start) {
         framewalk_jobs::zone!("blocks in view");
         start.reach_outdoors(scene, Outdoors::Seen);
-        start.list_sky(scene, true, |_| true);
+        if !scene.is_sun {
+            start.list_sky(scene, true, |_| true);
+        }
         self.outdoor_cones.clear();
         for &view in &start.outdoor_views {
             self.outdoor_cones.push(self.frustum.planes(view));
@@ -196,7 +204,7 @@ impl RootViews {
 }
 
 /// Whether the rays of a view start at its eye: it is in perspective, and no clip plane cuts the eye away.
-pub(super) fn has_rays_from_eye(view: &Viewpoint) -> bool {
+pub(crate) fn has_rays_from_eye(view: &Viewpoint) -> bool {
     !view.orthographic && view.clip_plane.is_none_or(|plane| plane.distance(view.eye) >= 0.0)
 }
 

@@ -49,12 +49,7 @@ impl BlockWriter<'_> {
                     PartitionEntry(plane(node.plane), branch(node.sides[0]), branch(node.sides[1]))
                 }),
             ),
-            lights: listed(block.lights.iter().map(|light| LightEntry {
-                position: light.position.into(),
-                color: light.color.into(),
-                intensity: Some(Real(light.intensity)),
-                range: Real(light.range),
-            })),
+            lights: listed(block.lights.iter().map(LightEntry::of)),
         }
     }
 

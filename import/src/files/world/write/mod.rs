@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use self::assets::AssetWriter;
 use self::blocks::BlockWriter;
-use super::entries::WorldEntry;
+use super::entries::{AtmosphereEntry, WorldEntry};
 use super::{FORMAT, VERSION};
 use crate::files::values::Whole;
 use crate::files::{FileError, Warning, Warnings};
@@ -31,7 +31,7 @@ pub struct WorldContents<'a> {
     pub emitters: usize,
     /// How many sky objects are dropped.
     pub sky_objects: usize,
-    /// The sunlight and fog, which are dropped.
+    /// The sunlight and fog.
     pub atmosphere: Atmosphere,
 }
 
@@ -55,6 +55,8 @@ pub fn write_world(path: &Path, mut world: WorldContents<'_>) -> Result<Vec<Warn
         version: Whole(VERSION),
         landscape_radius: wider(settings.landscape_radius, defaults.landscape_radius),
         detail_radius: wider(settings.detail_radius, defaults.detail_radius),
+        atmosphere: (world.atmosphere != Atmosphere::default())
+            .then(|| AtmosphereEntry::of(world.atmosphere)),
         materials: std::mem::take(&mut assets.materials),
         meshes: std::mem::take(&mut assets.meshes),
         blocks,
@@ -83,9 +85,6 @@ fn warn_of_what_is_dropped(world: &WorldContents<'_>, host_meshes: usize, warnin
     ];
     for (kind, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
         warnings.add(kind, format_args!("{count} dropped; the format has no {kind}"));
-    }
-    if world.atmosphere != Atmosphere::default() {
-        warnings.add("sunlight and fog", "dropped; the format has neither, so the defaults apply");
     }
 }
 
