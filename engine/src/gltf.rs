@@ -1,4 +1,5 @@
-//! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one.
+//! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make a level, and
+//! `docs/models.md` how to animate a model.
 //!
 //! ```no_run
 //! use framewalk::{Settings, World, gltf};
@@ -9,4 +10,4 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use framewalk_import::gltf::{GltfFile, Leak, ORIGIN, read};
+pub use framewalk_import::gltf::{GltfFile, Leak, ModelFile, ORIGIN, read, read_model};

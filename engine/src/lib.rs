@@ -52,6 +52,7 @@
 //! | Build land, rooms and buildings | [`BlockDesc`], [`MeshDesc`], [`MaterialDesc`] |
 //! | Load them | [`files`], [`World::stream_from`] |
 //! | Move things, and open doors | [`World::spawn`], [`World::set_door_open`], [`World::set_portal_open`] |
+//! | Animate a model | [`World::play`], [`Model::clip`], [`SkinnedMesh`] |
 //! | Draw skinned characters and use custom shaders | [`Mesh::host_drawn`] |
 //! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
 //! | Follow a player | [`ChaseCamera`] |
@@ -104,6 +105,7 @@ pub use doors_and_markers::{DoorInfo, Marker};
 pub use error::Error;
 pub use fixedbitset;
 pub use frame::{Counters, Frame};
+pub use framewalk_walk::animation::{Clip, Influence, ModelNode, NodeId, SkinnedMesh};
 pub use framewalk_walk::handles::{AssetId, MoverId, ObjectId, PortalId, Subject};
 pub use framewalk_walk::names::Names;
 pub use framewalk_walk::y_up;
@@ -136,6 +138,10 @@ pub use world::World;
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
+
+#[cfg(all(doctest, feature = "gpu", feature = "gltf"))]
+#[doc = include_str!("../../docs/models.md")]
+struct ModelsGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/visibility.md")]

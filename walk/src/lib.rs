@@ -1,6 +1,7 @@
 //! The core of framewalk: the tables, visibility, the two orders and the command buffer.
 //! It has no I/O and no GPU types. Games use the `framewalk` crate; this one's API may change.
 
+pub mod animation;
 pub mod assets;
 pub mod block;
 mod box_tests;
@@ -23,6 +24,7 @@ pub mod visibility;
 mod walker;
 pub mod y_up;
 
+pub use animation::{Clip, Influence, ModelNode, NodeId, SkinnedMesh};
 pub use assets::{
     Billboard, Blend, Filter, Filters, HostMesh, Level, Material, MaterialDesc, Mesh, MeshDesc, MipLevel,
     Shader, Subset, SubsetDesc, Texture, TextureMap, Vertex, Wrap,

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
+use framewalk_walk::animation::decompose;
 use framewalk_walk::invalid::checked_transform;
-use framewalk_walk::{Location, Transform, require};
+use framewalk_walk::{Location, NodeId, Transform, require};
 
 use super::Place;
 use crate::{Error, MoverId, World};
@@ -12,18 +13,26 @@ use crate::{Error, MoverId, World};
 /// The most movers in a chain of attachments.
 const MAX_CHAIN: usize = 32;
 
+/// What of its parent a mover rides on.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Socket {
+    Origin,
+    Part(usize),
+    Node(NodeId),
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Attachment {
     parent: MoverId,
-    part: Option<usize>,
+    socket: Socket,
     transform: Transform,
     /// How many attachments were made before it.
     serial: u64,
 }
 
-/// The movers that ride on one, by the part that they ride on and then by the serial of their attachment.
+/// The movers that ride on one, by their socket and then by the serial of their attachment.
 #[derive(Default)]
-pub(super) struct Children(BTreeMap<(Option<usize>, u64), MoverId>);
+pub(super) struct Children(BTreeMap<(Socket, u64), MoverId>);
 
 impl Children {
     pub fn newest_first(&self) -> Vec<MoverId> {
@@ -48,8 +57,37 @@ impl World {
         part: Option<usize>,
         transform: Transform,
     ) -> Result<(), Error> {
+        self.attach_to(child, parent, part.map_or(Socket::Origin, Socket::Part), transform)
+    }
+
+    /// As [`attach`](Self::attach), at `transform` from one of the parent's nodes, such as the bone of a hand. The child
+    /// takes the node's position and rotation, and not its scale.
+    ///
+    /// # Errors
+    /// As [`attach`](Self::attach), and if the parent has no such node.
+    pub fn attach_to_node(
+        &mut self,
+        child: MoverId,
+        parent: MoverId,
+        node: NodeId,
+        transform: Transform,
+    ) -> Result<(), Error> {
+        self.attach_to(child, parent, Socket::Node(node), transform)
+    }
+
+    fn attach_to(
+        &mut self,
+        child: MoverId,
+        parent: MoverId,
+        socket: Socket,
+        transform: Transform,
+    ) -> Result<(), Error> {
         let (rider, carrier) = (self.movers.get(child)?, self.movers.get(parent)?);
-        part.iter().try_for_each(|&part| carrier.check_has_part(part))?;
+        match socket {
+            Socket::Origin => {}
+            Socket::Part(part) => carrier.check_has_part(part)?,
+            Socket::Node(node) => carrier.check_has_node(node)?,
+        }
         let transform = checked_transform(transform)?;
         let ancestors =
             std::iter::successors(Some(parent), |&mover| Some(self.movers.rows[mover].attachment?.parent));
@@ -70,8 +108,8 @@ impl World {
         self.tables.set_leader(object, leader);
         let serial = self.movers.attachments;
         self.movers.attachments += 1;
-        self.movers.rows[child].attachment = Some(Attachment { parent, part, transform, serial });
-        self.movers.rows[parent].children.0.insert((part, serial), child);
+        self.movers.rows[child].attachment = Some(Attachment { parent, socket, transform, serial });
+        self.movers.rows[parent].children.0.insert((socket, serial), child);
         self.refresh(child);
         Ok(())
     }
@@ -115,14 +153,14 @@ impl World {
         let mover = &mut self.movers.rows[child];
         if let Some(attachment) = mover.attachment.take() {
             self.tables.set_leader(mover.object, None);
-            self.movers.rows[attachment.parent].children.0.remove(&(attachment.part, attachment.serial));
+            self.movers.rows[attachment.parent].children.0.remove(&(attachment.socket, attachment.serial));
         }
     }
 
-    /// Refreshes the movers that ride on one part of `parent`, or all that ride on it.
-    pub(super) fn refresh_children(&mut self, parent: MoverId, part: Option<usize>) {
-        let (mut start, end) = match part {
-            Some(_) => (Bound::Included((part, 0)), Bound::Included((part, u64::MAX))),
+    /// Refreshes the movers that ride on one socket of `parent`, or all that ride on it.
+    pub(super) fn refresh_children(&mut self, parent: MoverId, socket: Option<Socket>) {
+        let (mut start, end) = match socket {
+            Some(socket) => (Bound::Included((socket, 0)), Bound::Included((socket, u64::MAX))),
             None => (Bound::Unbounded, Bound::Unbounded),
         };
         while let Some((&key, &child)) = self.movers.rows[parent].children.0.range((start, end)).next() {
@@ -133,11 +171,15 @@ impl World {
 
     /// Puts an attached mover where its parent carries it. Gives the opacity that it inherits.
     pub(super) fn follow_parent(&mut self, child: MoverId) -> f32 {
-        let Some(Attachment { parent, part, transform, .. }) = self.movers.rows[child].attachment else {
+        let Some(Attachment { parent, socket, transform, .. }) = self.movers.rows[child].attachment else {
             return 1.0;
         };
         let parent = &self.movers.rows[parent];
-        let socket = part.map_or(Transform::IDENTITY, |part| parent.model.parts[part].transform);
+        let socket = match socket {
+            Socket::Origin => Transform::IDENTITY,
+            Socket::Part(part) => parent.model.parts[part].transform,
+            Socket::Node(node) => decompose(parent.node_transform(node)).0,
+        };
         let Transform { position, rotation } = parent.place.transform() * socket * transform;
         let (home, opacity) = (parent.place.location, parent.opacity);
         let location = home

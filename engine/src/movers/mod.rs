@@ -1,5 +1,6 @@
 //! Objects that move: spawning, placing, posing, fading and despawning them.
 
+mod animation;
 mod attach;
 mod emitter_desc;
 mod emitters;
@@ -17,7 +18,8 @@ use framewalk_walk::handles::HandleMap;
 use framewalk_walk::tables::{Placement, Role};
 use framewalk_walk::{Invalid, Mesh, Model, ObjectIndex, Part, PointLight, Rules, Transform, require};
 
-use self::attach::{Attachment, Children};
+use self::animation::Animation;
+use self::attach::{Attachment, Children, Socket};
 use self::particles::Particles;
 use crate::{Error, MoverId, World};
 
@@ -25,6 +27,8 @@ struct Mover {
     object: ObjectIndex,
     /// With its parts as they were last posed.
     model: Model,
+    /// The pose of its nodes, if it has any.
+    animation: Option<Box<Animation>>,
     /// Its cell is unknown only if none was given and its block was absent.
     place: Place,
     translucency: f32,
@@ -130,7 +134,7 @@ impl World {
         let row = self.movers.get_mut(mover)?;
         row.model.parts[part].transform = row.checked_pose(part, transform)?;
         self.tables.place_part(row.object, part, row.placement(&row.model.parts[part]));
-        self.refresh_children(mover, Some(part));
+        self.refresh_children(mover, Some(Socket::Part(part)));
         Ok(())
     }
 
@@ -147,6 +151,22 @@ impl World {
         for &(part, transform) in poses {
             row.model.parts[part].transform = row.checked_pose(part, transform)?;
         }
+        self.refresh(mover);
+        Ok(())
+    }
+
+    /// Gives one part another mesh. Frames that were walked before keep the old one.
+    ///
+    /// # Errors
+    /// If the handle is stale, the model has no such part, or the mesh reaches too far from the mover's origin.
+    pub fn set_part_mesh(&mut self, mover: MoverId, part: usize, mesh: Mesh) -> Result<(), Error> {
+        let row = self.movers.get_mut(mover)?;
+        row.check_has_part(part)?;
+        let own = &mut row.model.parts[part];
+        check_part(&mesh, own.transform, own.scale)
+            .map_err(|fault| fault.within(format_args!("part {part}")))?;
+        own.mesh = mesh;
+        self.tables.set_mover_meshes(row.object, &row.model);
         self.refresh(mover);
         Ok(())
     }
@@ -204,6 +224,7 @@ impl World {
         let role = if particles.is_some() { Role::Emitter } else { Role::Ordinary };
         let mover = self.movers.rows.insert_with_handle(|mover| Mover {
             object: self.tables.add_mover(&model, role, mover),
+            animation: Animation::of(&model),
             model,
             place,
             translucency: 0.0,

@@ -19,7 +19,8 @@ impl World {
     ///
     /// The ray changes cell only through open portals. It meets terrain, shells, closed portals and objects,
     /// passable ones too, each at its nearest degrade level and whatever its texture's alpha. A host-drawn part
-    /// is its box. Hidden parts, markers and particles are not met. No ray goes further than 65,536 m, so
+    /// is the [triangles that it was given](crate::Mesh::host_drawn_with_triangles), or else its box.
+    /// Hidden parts, markers and particles are not met. No ray goes further than 65,536 m, so
     /// `max_distance` may be infinite.
     ///
     /// `None` if nothing is met, if `from` is not finite or is in a room that is not present, or if

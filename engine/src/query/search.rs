@@ -186,6 +186,7 @@ impl<F: FnMut([DVec3; 3], Surface) -> Option<f32>> Search<'_, F> {
     fn mesh(&mut self, mesh: &Mesh, transform: Transform, scale: Vec3, surface: Surface) {
         let (axes, origin) = (transform.to_affine(scale).matrix3.as_dmat3(), transform.position.as_dvec3());
         let placed = |corner: Vec3| axes * corner.as_dvec3() + origin;
+        let mesh = mesh.host_triangles().unwrap_or(mesh);
         if mesh.host().is_some() {
             let corners = mesh.bounds().corners().map(placed);
             for triangle in BOX_TRIANGLES {

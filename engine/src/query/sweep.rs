@@ -22,7 +22,8 @@ impl World {
     /// Moves a sphere of `radius` metres from `from` straight towards `to`, which is in the space of `from`'s
     /// block, and stops it where it first touches something solid. It never slides.
     ///
-    /// Terrain, shells, closed portals and objects are solid from the front; a host-drawn part is its box.
+    /// Terrain, shells, closed portals and objects are solid from the front; a host-drawn part is the
+    /// [triangles that it was given](crate::Mesh::host_drawn_with_triangles), or else its box.
     /// [Passable](crate::Model::passable) objects, the player, attached objects, hidden parts, markers,
     /// billboards and particles are not. The cell changes only through portals, and the terrain does not reach
     /// into rooms, so cellars work. A sphere that starts on or in a surface can move along it or away.

@@ -6,6 +6,7 @@ mod chase;
 mod controls;
 mod errand;
 mod fine_meshes;
+mod host_drawn;
 mod movers;
 mod points;
 mod surfaces;

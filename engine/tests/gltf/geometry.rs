@@ -10,7 +10,7 @@ use crate::shapes::TRIANGLE;
 use crate::{area, assert_near, assert_says};
 
 #[track_caller]
-fn assert_draws(file: &Gltf, wanted: &[[[f32; 3]; 3]]) {
+pub fn assert_draws(file: &Gltf, wanted: &[[[f32; 3]; 3]]) {
     let level = file.level();
     level.assert_clean();
     let found = level.triangles();
@@ -162,13 +162,58 @@ fn nodes_and_gpu_instances_of_one_mesh_share_it() {
 }
 
 #[test]
-fn skins_and_shape_keys_are_drawn_at_rest_with_a_warning() {
+fn shape_keys_have_the_weights_of_the_node_or_else_of_the_mesh() {
     let mut file = Gltf::triangle();
-    file.json["nodes"][0]["skin"] = file.push("skins", json!({"joints": [0]})).into();
-    file.primitive()["targets"] = json!([{"POSITION": 0}]);
+    let (up, east) = (file.points(&[[0.0, 0.0, 4.0]; 3]), file.points(&[[1.0, 0.0, 0.0]; 3]));
+    file.primitive()["targets"] = json!([{"POSITION": up}, {"POSITION": east}]);
+    assert_draws(&file, &[TRIANGLE]);
+
+    let moved = |east: f32, up: f32| TRIANGLE.map(|[x, y, z]| [x + east, y, z + up]);
+    file.json["meshes"][0]["weights"] = json!([0.5, -1]);
+    file.node(json!({"mesh": 0, "weights": [0.25, 3]}), None);
+    assert_draws(&file, &[moved(-1.0, 2.0), moved(3.0, 1.0)]);
+}
+
+#[test]
+fn shape_keys_move_normals_tangents_coordinates_and_colours() {
+    let mut file = Gltf::triangle();
+    file.primitive()["attributes"] = json!({
+        "POSITION": 0,
+        "NORMAL": file.points(&[[0.0, 0.0, 1.0]; 3]),
+        "TANGENT": file.vectors(&[[1.0, 0.0, 0.0, -1.0]; 3]),
+        "TEXCOORD_0": file.vectors(&[[0.25, 0.5]; 3]),
+        "COLOR_0": file.vectors(&[[1.0, 0.0, 0.0, 0.2]; 3]),
+    });
+    file.primitive()["targets"] = json!([{
+        "NORMAL": file.points(&[[1.5, 0.0, 0.0]; 3]),
+        "TANGENT": file.points(&[[0.0, 0.0, -1.5]; 3]),
+        "TEXCOORD_0": file.vectors(&[[1.0, -1.0]; 3]),
+        "COLOR_0": file.vectors(&[[-2.0, 2.0, 0.0]; 3]),
+    }]);
+    file.json["meshes"][0]["weights"] = json!([0.5]);
     let level = file.level();
-    assert_says(&level.warnings(), &["node \"thing\"", "armature", "shape keys"]);
-    assert_near(area(level.triangles()[0]), [0.0, 0.0, 1.0]);
+    let mesh = &level.objects().next().unwrap().model.parts[0].mesh;
+    let (vertex, tangent) = (mesh.vertices()[0], mesh.tangents()[0]);
+    assert_near(vertex.normal, [0.6, 0.0, 0.8]);
+    assert_near(tangent.truncate(), [0.8, 0.0, -0.6]);
+    assert_eq!((tangent.w, vertex.uv.to_array(), vertex.color), (-1.0, [0.75, 0.0], [0, 255, 0, 51]));
+}
+
+#[test]
+fn a_mirror_turns_a_tangent_and_keeps_the_bitangent_on_the_surface() {
+    let mut file = Gltf::triangle();
+    file.primitive()["attributes"]["TANGENT"] = file.vectors(&[[1.0, 0.0, 0.0, 1.0]; 3]).into();
+    let mesh_of = |file: &Gltf| file.level().objects().next().unwrap().model.parts[0].mesh.clone();
+    assert!(mesh_of(&file).tangents().is_empty(), "without normals, tangents are to be ignored");
+
+    file.primitive()["attributes"]["NORMAL"] = file.points(&[[0.0, 0.0, 1.0]; 3]).into();
+    for (scale, along) in [([1, 1, 1], 1.0), ([-1, 1, 1], -1.0)] {
+        file.json["nodes"][0]["scale"] = json!(scale);
+        let mesh = mesh_of(&file);
+        let (normal, tangent) = (mesh.vertices()[0].normal, mesh.tangents()[0]);
+        assert_near(tangent.truncate(), [along, 0.0, 0.0]);
+        assert_near(normal.cross(tangent.truncate()) * tangent.w, [0.0, 1.0, 0.0]);
+    }
 }
 
 #[test]

@@ -2,12 +2,17 @@
 
 mod bad_files;
 mod builder;
+mod clips;
+mod compression;
+mod extensions;
 mod geometry;
 mod looks;
+mod models;
 mod portals;
 mod rooms;
 mod scenes;
 mod shapes;
+mod skins;
 
 use framewalk::glam::Vec3;
 use framewalk::gltf::{GltfFile, ORIGIN};

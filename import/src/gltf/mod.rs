@@ -3,6 +3,7 @@
 mod accessors;
 mod backing;
 mod cameras;
+mod clips;
 mod connections;
 mod document;
 mod extensions;
@@ -15,6 +16,7 @@ mod map;
 mod materials;
 mod meshes;
 mod meshopt;
+mod model;
 mod nodes;
 mod objects;
 mod portal_shape;
@@ -22,6 +24,8 @@ mod primitives;
 mod ray_probe;
 mod seams;
 mod skins;
+
+pub use model::{ModelFile, read_model};
 
 use std::path::Path;
 

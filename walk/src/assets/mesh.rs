@@ -76,6 +76,8 @@ pub(crate) struct Geometry {
     pub sphere: Sphere,
     pub sort_center: Vec3,
     pub host: Option<HostMesh>,
+    /// What queries meet in place of a host-drawn mesh's box.
+    pub host_triangles: Option<Mesh>,
     /// The positions that no triangle has, and that the box and the sphere still hold.
     pub unused: Vec<Vec3>,
     /// The triangles that searches find, each by its first row of `indices`.
@@ -183,6 +185,27 @@ impl Mesh {
     /// # Errors
     /// If its box is not finite.
     pub fn host_drawn(host: HostMesh) -> Result<Self, Invalid> {
+        Self::of_host(host, None)
+    }
+
+    /// A [host-drawn](Self::host_drawn) mesh that rays and spheres meet by the triangles of another, and not by its box.
+    /// Those are never drawn, and hide nothing. The box is grown to hold them.
+    ///
+    /// # Errors
+    /// If its box is not finite, or `triangles` is itself host-drawn.
+    pub fn host_drawn_with_triangles(mut host: HostMesh, triangles: &Self) -> Result<Self, Invalid> {
+        let triangles = triangles.nearest();
+        require!(
+            triangles.host().is_none(),
+            "triangles",
+            "are a host-drawn mesh, which has none; give one of `Mesh::new`"
+        );
+        host.bounds.corners().iter().try_for_each(|&corner| check_point(corner, "host mesh bounds"))?;
+        host.bounds = Aabb::around(host.bounds.corners()).union(triangles.bounds());
+        Self::of_host(host, Some(triangles.without_ladder()))
+    }
+
+    fn of_host(host: HostMesh, host_triangles: Option<Self>) -> Result<Self, Invalid> {
         let corners = host.bounds.corners();
         corners.iter().try_for_each(|&corner| check_point(corner, "host mesh bounds"))?;
         let blend = if host.blended { Blend::Alpha } else { Blend::Opaque };
@@ -192,6 +215,7 @@ impl Mesh {
             bounds: Aabb::around(corners),
             sphere: Sphere::around(corners.into_iter()),
             host: Some(host),
+            host_triangles,
             unused: corners.into(),
             ..Geometry::default()
         })
@@ -318,6 +342,11 @@ impl Mesh {
     /// What is known of it, if the host draws it.
     pub fn host(&self) -> Option<HostMesh> {
         self.geometry.host
+    }
+
+    /// The mesh that rays and spheres meet in its place, if the host draws it and [gave one](Self::host_drawn_with_triangles).
+    pub fn host_triangles(&self) -> Option<&Self> {
+        self.geometry.host_triangles.as_ref()
     }
 
     /// Whether it has a clone.

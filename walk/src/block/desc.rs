@@ -229,7 +229,7 @@ impl ObjectDesc {
     }
 }
 
-/// The rigid parts of an object.
+/// The parts of an object. One that was read from a file also has [nodes](Self::nodes) and [clips](Self::clips).
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Model {
@@ -239,6 +239,8 @@ pub struct Model {
     pub shape: Shape,
     /// Whether cameras and moving spheres pass through it, as through creatures and foliage.
     pub passable: bool,
+    /// Its nodes, clips and skins.
+    pub(crate) rig: Option<std::sync::Arc<crate::animation::Rig>>,
 }
 
 impl Model {

@@ -24,7 +24,7 @@ pub use buildings::{Building, Doorway};
 pub use cells::{Cells, Stab};
 pub use desc::*;
 pub use doors::{Door, DoorDesc};
-pub use model::{MAX_REACH, MAX_SPHERES, check_part, checked_model};
+pub use model::{MAX_PARTS, MAX_REACH, MAX_SPHERES, check_part, checked_model};
 pub(crate) use partition::ON_PLANE;
 pub use partition::{Branch, Leaf, Partition, PartitionNode};
 pub use portals::{Link, MAX_PORTAL_POINTS, MAX_PORTALS, Portals, SHAPE_TOLERANCE, Target};

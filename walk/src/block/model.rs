@@ -3,12 +3,14 @@
 use glam::Vec3;
 
 use super::{Model, Shape};
+use crate::animation::Rig;
 use crate::invalid::{check_scale, checked_transform};
 use crate::{Invalid, Mesh, Transform, require};
 
 /// How far from its origin an object may extend, in metres. It is listed in every landcell it covers.
 pub const MAX_REACH: f32 = 2048.0;
-const MAX_PARTS: usize = u16::MAX as usize;
+/// The most parts of a model.
+pub const MAX_PARTS: usize = u16::MAX as usize;
 /// The most spheres in a model's shape.
 pub const MAX_SPHERES: usize = 10;
 
@@ -19,6 +21,12 @@ pub fn checked_model(mut model: Model) -> Result<Model, Invalid> {
         count <= MAX_PARTS,
         "parts",
         "there are {count}; split the object into pieces of at most {MAX_PARTS}"
+    );
+    let moved = model.rig().map_or(0, Rig::part_count);
+    require!(
+        count >= moved,
+        "parts",
+        "there are {count}, and its nodes move {moved}; give a part an empty mesh instead of removing it"
     );
     for (number, part) in model.parts.iter_mut().enumerate() {
         part.transform = check_part(&part.mesh, part.transform, part.scale)

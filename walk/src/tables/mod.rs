@@ -8,6 +8,7 @@ mod lamps;
 mod listing;
 mod lists;
 mod modern_overlap;
+mod mover_meshes;
 mod objects;
 mod oriented_box;
 mod overlap;
