@@ -26,8 +26,10 @@ fn all_that_would_show_and_is_left_out_is_one_warning() {
     file.json["meshes"][0]["primitives"] = json!([faces, lines, lines]);
     file.json["extensionsUsed"] = json!(["KHR_materials_sheen", "KHR_xmp_json_ld", "KHR_texture_basisu"]);
     file.json["animations"] = json!([{"channels": [], "samplers": []}]);
+    file.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": {"_COLOR_0": 0}}});
     let level = file.level();
     assert_eq!(level.file.warnings.len(), 1);
+    assert_says(&level.warnings(), &["colours of instances"]);
     assert_says(
         &level.warnings(),
         &["KHR_materials_sheen", "motion (animation 0)", "points and lines", "1 more"],

@@ -145,6 +145,18 @@ fn positions_may_be_quantized() {
 }
 
 #[test]
+fn the_copies_of_a_quantized_mesh_share_it() {
+    let mut file = Gltf::triangle();
+    let shorts = [0u16, 0, 0, 60_000, 0, 0, 0, 30_000, 0].map(u16::to_le_bytes).concat();
+    file.primitive()["attributes"]["POSITION"] = file.accessor(&shorts, UNSIGNED_SHORT, "VEC3", 3).into();
+    file.json["nodes"][0]["scale"] = json!([1e-4, 1e-4, 1e-4]);
+    file.node(json!({"mesh": 0, "scale": [2e-4, 2e-4, 2e-4]}), None);
+    assert_draws(&file, &[6.0, 12.0].map(|side| [[0.0; 3], [side, 0.0, 0.0], [0.0, 0.0, side / 2.0]]));
+    let meshes: Vec<_> = file.level().objects().map(|object| object.model.parts[0].mesh.identity()).collect();
+    assert_eq!(meshes, [meshes[0]; 2]);
+}
+
+#[test]
 fn nodes_and_gpu_instances_of_one_mesh_share_it() {
     let mut file = Gltf::triangle();
     let (places, scales) =

@@ -3,7 +3,7 @@
 use framewalk::glam::Vec3;
 use framewalk::gltf::{self, ORIGIN};
 use framewalk::{Camera, Frame, Op, Surface};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::builder::*;
 use crate::clips::{ELBOW, SHOULDER, Spawned, arm, turn};
@@ -148,4 +148,44 @@ fn the_example_robot_waves_its_right_hand_above_its_shoulder() {
     assert_near(robot.point("right forearm", Vec3::NEG_Z * 0.23), [0.26, 0.0, 0.44]);
     let hand = robot.play(0.5).point("right forearm", Vec3::NEG_Z * 0.23);
     assert!(hand.x > 0.3 && hand.z > 1.1, "{hand}");
+}
+
+/// Every number in a file's JSON.
+fn numbers<'a>(json: &'a mut Value, found: &mut Vec<&'a mut Value>) {
+    match json {
+        Value::Array(list) => list.iter_mut().for_each(|item| numbers(item, found)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| numbers(field, found)),
+        Value::Number(_) => found.push(json),
+        _ => {}
+    }
+}
+
+#[test]
+fn a_model_with_wrong_numbers_is_played_or_refused_and_never_panics() {
+    const NUMBERS: [f32; 10] = [0.0, 1.0, 2.0, 3.0, -1.0, 1e-30, 70_000.0, 4e9, 3e38, -3e38];
+    let (mut rng, mut played) = (fastrand::Rng::with_seed(2), 0);
+    let (mut world, mut frame) = (Gltf::triangle().level().world, Frame::new());
+    for _ in 0..600 {
+        let mut file = crate::skins::sleeve();
+        let hand = file.add("hand", &[TRIANGLE.to_vec()], Some(ELBOW));
+        file.animate(ELBOW, "rotation", "CUBICSPLINE", &[0.0, 1.0], &[turn(50.0); 6]);
+        file.animate(SHOULDER, "scale", "LINEAR", &[0.0, 1.0], &[[1.0; 3], [2.0; 3]]);
+        file.animate(hand, "translation", "STEP", &[0.0, 0.5], &[[1.0; 3], [2.0; 3]]);
+        for _ in 0..2 {
+            let at = 4 * rng.usize(..file.bytes.len() / 4);
+            file.bytes[at..at + 4].copy_from_slice(&NUMBERS[rng.usize(..NUMBERS.len())].to_le_bytes());
+        }
+        let mut found = Vec::new();
+        numbers(&mut file.json, &mut found);
+        *found.swap_remove(rng.usize(..found.len())) = NUMBERS[rng.usize(..NUMBERS.len())].into();
+
+        let Ok(read) = gltf::read_model(file.write("test.glb", file.glb())) else { continue };
+        let mover = world.spawn(read.model.clone(), ORIGIN.into()).unwrap();
+        for seconds in [0.0, 0.3, 0.9] {
+            played += usize::from(world.play(mover, &read.model.clips()[0], seconds).is_ok());
+            world.walk(&Camera::new(at([0.0, 0.0, 30.0]), Vec3::NEG_Z, [64, 64]), &mut frame).unwrap();
+        }
+        world.despawn(mover).unwrap();
+    }
+    assert!(played > 100, "{played} were played");
 }

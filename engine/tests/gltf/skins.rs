@@ -130,7 +130,8 @@ fn a_level_takes_every_set_of_weights_and_a_model_the_four_heaviest() {
 
 #[test]
 fn a_malformed_skin_is_refused() {
-    let cases: [(fn(&mut Gltf), &str); 6] = [
+    type Spoil = fn(&mut Gltf);
+    let cases: [(Spoil, &str); 6] = [
         (|file| file.json["nodes"][2]["skin"] = 7.into(), "skin 7"),
         (|file| file.json["skins"][0]["joints"] = json!([0, 9]), "node 9"),
         (|file| file.json["skins"][0]["joints"] = json!([0]), "joint 1 of 1"),

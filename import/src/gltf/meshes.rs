@@ -4,9 +4,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use framewalk_walk::{Aabb, Invalid, require};
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use gltf_json::Node;
-use gltf_json::mesh::Primitive;
+use gltf_json::accessor::ComponentType;
+use gltf_json::mesh::{Primitive, Semantic};
+use gltf_json::validation::Checked;
 
 use super::document::{Document, look_up};
 use super::geometry::{Geometry, Submesh};
@@ -20,6 +22,12 @@ use crate::files::Warnings;
 const MAX_SIZE: usize = 1 << 26;
 /// The most meshes that nodes and their instances place.
 const MAX_PLACED: usize = 1 << 20;
+/// A mesh that is quantised to whole numbers is measured in units of this many. It would otherwise seem kilometres wide
+/// in its own space, and be too large for its copies to share. It is a power of two, so nothing is rounded.
+const QUANTIZED_UNIT: f32 = 1024.0;
+
+/// A mesh's triangles, their box, and how many of the file's units one of theirs is.
+type Made = (Rc<Geometry>, Aabb, f32);
 
 /// What a node shows while nothing is animated.
 pub struct NodeMesh {
@@ -43,7 +51,7 @@ pub struct Meshes<'a> {
     document: &'a Document,
     materials: Materials,
     /// By mesh, and by the bits of the morph weights that a node gives in place of the mesh's.
-    geometries: HashMap<(usize, Option<Vec<u32>>), (Rc<Geometry>, Aabb)>,
+    geometries: HashMap<(usize, Option<Vec<u32>>), Made>,
     /// Where each node is. It is empty until a skin needs it.
     transforms: Vec<Affine3A>,
     size: usize,
@@ -98,19 +106,26 @@ impl<'a> Meshes<'a> {
         };
         let key =
             (mesh, node.weights.as_ref().map(|own| own.iter().map(|weight| weight.to_bits()).collect()));
-        let (geometry, bounds) = match self.geometries.get(&key) {
+        let (geometry, bounds, unit) = match self.geometries.get(&key) {
             Some(made) => made.clone(),
             None => {
-                let geometry = Geometry(self.submeshes(node, mesh, warnings, |_, _, submesh| Ok(submesh))?);
+                let mut geometry =
+                    Geometry(self.submeshes(node, mesh, warnings, |_, _, submesh| Ok(submesh))?);
+                let unit = if has_whole_positions(self.document, mesh) { QUANTIZED_UNIT } else { 1.0 };
+                let corners = geometry.0.iter_mut().flat_map(|submesh| &mut submesh.corners);
+                corners.for_each(|corner| corner.position /= unit);
                 let bounds = geometry.bounds();
-                self.geometries.entry(key).or_insert((Rc::new(geometry), bounds)).clone()
+                self.geometries.entry(key).or_insert((Rc::new(geometry), bounds, unit)).clone()
             }
         };
         let instances = Instances::of(self.document, node)?;
         self.placed += instances.count;
         require!(self.placed <= MAX_PLACED, "mesh", "takes the level past {MAX_PLACED} meshes; join some");
-        let affines =
-            instances.transforms(self.document)?.into_iter().map(|instance| affine * instance).collect();
+        if instances.has_colors {
+            warnings.dropped(format_args!("node {index}"), "the colours of instances");
+        }
+        let place = |instance| affine * instance * Affine3A::from_scale(Vec3::splat(unit));
+        let affines = instances.transforms(self.document)?.into_iter().map(place).collect();
         Ok(NodeMesh { geometry, bounds, affines })
     }
 
@@ -179,4 +194,15 @@ impl<'a> Meshes<'a> {
         }
         Ok(made)
     }
+}
+
+/// Whether a mesh that exists is quantised to whole numbers.
+fn has_whole_positions(document: &Document, mesh: usize) -> bool {
+    let positions = |primitive: &Primitive| {
+        document.root.accessors.get(primitive.attributes.get(&Checked::Valid(Semantic::Positions))?.value())
+    };
+    document.root.meshes[mesh].primitives.iter().filter_map(positions).any(|accessor| {
+        !accessor.normalized
+            && matches!(accessor.component_type, Checked::Valid(kind) if kind.0 != ComponentType::F32)
+    })
 }

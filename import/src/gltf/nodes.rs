@@ -111,6 +111,8 @@ pub struct Instances {
     /// The accessors of their scales, rotations and translations.
     attributes: [Option<Index<Accessor>>; 3],
     pub count: usize,
+    /// Whether each has a colour of its own.
+    pub has_colors: bool,
 }
 
 impl Instances {
@@ -122,7 +124,8 @@ impl Instances {
         });
         let counts = attributes.into_iter().flatten().map(|index| document.count(index));
         let count = counts.collect::<Result<Vec<_>, _>>()?.into_iter().max().unwrap_or(1);
-        Ok(Self { attributes, count })
+        let has_colors = instancing.is_some_and(|own| !own["attributes"]["_COLOR_0"].is_null());
+        Ok(Self { attributes, count, has_colors })
     }
 
     /// Where each is in the node's space.
