@@ -28,7 +28,7 @@ impl World {
         self.held.insert(Held::Mesh(self.tables.assets.retain(mesh)))
     }
 
-    /// Keeps a material in the world, with its texture, as [`add_mesh`](Self::add_mesh) does a mesh.
+    /// Keeps a material in the world, with its textures, as [`add_mesh`](Self::add_mesh) does a mesh.
     pub fn add_material(&mut self, material: &Material) -> AssetId {
         self.held.insert(Held::Material(self.tables.assets.retain_material(material)))
     }
@@ -69,6 +69,12 @@ impl World {
     /// The mesh that a draw names.
     pub fn mesh(&self, id: MeshId) -> Option<&Mesh> {
         self.tables.assets.mesh(id)
+    }
+
+    /// The id that [`changes`](Self::changes) gives a texture, such as that of a material's
+    /// [normal map](crate::MaterialDesc::normal_map). `None` if the world does not hold it.
+    pub fn texture_id(&self, texture: &Texture) -> Option<TextureId> {
+        self.tables.assets.texture_id(texture)
     }
 
     /// Where one of `frame`'s draws is, in the frame's space. It holds whatever has left the world since the walk.

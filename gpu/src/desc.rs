@@ -2,6 +2,7 @@
 
 use wgpu::{Adapter, Features, Limits, TextureFormat};
 
+use crate::RenderError;
 use crate::profile::TIMESTAMP_FEATURES;
 use crate::textures::{BINDLESS_SAMPLERS, BINDLESS_TEXTURES, bindless_features};
 
@@ -69,19 +70,18 @@ impl RendererDesc {
 
     /// What the depth attachment must be cleared to before a frame: the far plane's depth.
     pub fn clear_depth(&self) -> f32 {
-        if self.reversed_depth { 0.0 } else { 1.0 }
+        self.depth_only().clear_depth()
     }
 
     /// The depth state of an opaque surface, for a host's own pipelines: what is nearer passes and is written.
     pub fn depth_stencil(&self) -> wgpu::DepthStencilState {
-        use wgpu::CompareFunction::{Greater, Less};
-        wgpu::DepthStencilState {
-            format: self.depth_format,
-            depth_write_enabled: Some(true),
-            depth_compare: Some(if self.reversed_depth { Greater } else { Less }),
-            stencil: Default::default(),
-            bias: Default::default(),
-        }
+        self.depth_only().depth_stencil()
+    }
+
+    /// A pass with this one's depth attachment, and no colour.
+    pub fn depth_only(&self) -> DepthDesc {
+        let Self { sample_count, reversed_depth, .. } = *self;
+        DepthDesc { sample_count, reversed_depth, ..DepthDesc::new(self.depth_format) }
     }
 
     pub(crate) fn takes_linear_color(&self) -> bool {
@@ -91,6 +91,64 @@ impl RendererDesc {
             R16Float | Rg16Float | Rgba16Float | R32Float | Rg32Float | Rgba32Float | Rg11b10Ufloat
         );
         float || self.color_format.is_srgb()
+    }
+}
+
+/// A render pass that has a depth attachment and no colour, such as a shadow map's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DepthDesc {
+    /// The attachment's format. Default `Depth32Float`.
+    pub format: TextureFormat,
+    /// Its samples a pixel. Default 1.
+    pub sample_count: u32,
+    /// Whether depth runs from 1 at the near plane to 0 at the far plane. Default false.
+    pub reversed_depth: bool,
+    /// What is added to the depth of meshes. Default none.
+    pub bias: wgpu::DepthBiasState,
+    /// Whether the backs of triangles are drawn too. Occlusion culling drops what faces away, so walk the frame
+    /// without it. Default false.
+    pub back_faces: bool,
+}
+
+impl Default for DepthDesc {
+    fn default() -> Self {
+        Self::new(TextureFormat::Depth32Float)
+    }
+}
+
+impl DepthDesc {
+    /// A pass of this format, with one sample a pixel and standard depth.
+    pub fn new(format: TextureFormat) -> Self {
+        Self { format, sample_count: 1, reversed_depth: false, bias: Default::default(), back_faces: false }
+    }
+
+    /// What the attachment must be cleared to before a frame: the far plane's depth.
+    pub fn clear_depth(&self) -> f32 {
+        if self.reversed_depth { 0.0 } else { 1.0 }
+    }
+
+    /// The depth state of its surfaces, for a host's own pipelines.
+    pub fn depth_stencil(&self) -> wgpu::DepthStencilState {
+        use wgpu::CompareFunction::{Greater, Less};
+        wgpu::DepthStencilState {
+            format: self.format,
+            depth_write_enabled: Some(true),
+            depth_compare: Some(if self.reversed_depth { Greater } else { Less }),
+            stencil: Default::default(),
+            bias: self.bias,
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), RenderError> {
+        let fault = match *self {
+            Self { format, .. } if !format.has_depth_aspect() => format!("{format:?} holds no depth"),
+            Self { sample_count, .. } if !sample_count.is_power_of_two() => {
+                format!("{sample_count} samples a pixel")
+            }
+            _ => return Ok(()),
+        };
+        Err(RenderError::UnsupportedTarget(fault))
     }
 }
 

@@ -36,6 +36,17 @@ pub enum RenderError {
     /// The device is lost or destroyed.
     #[error("the device is lost; open another and make a new renderer, which takes the same world")]
     DeviceLost,
+    /// A material's shader does not compile.
+    #[error("the shader {name}, line {line}: {message}")]
+    #[non_exhaustive]
+    Shader {
+        /// Its [name](framewalk_walk::Shader::name).
+        name: String,
+        /// The line of its own source, counted from 1.
+        line: u32,
+        /// What is wrong there.
+        message: String,
+    },
     /// The camera of a [`DebugView`](crate::DebugView) is not valid.
     #[error("the debug camera: {0}")]
     DebugCamera(#[from] Invalid),
@@ -56,6 +67,16 @@ pub(crate) fn caught<T>(
     let scope = device.push_error_scope(filter);
     let created = create();
     pollster::block_on(scope.pop()).map_or(Ok(created), Err)
+}
+
+/// Runs `create`, which compiles a shader or a pipeline. The inner error says why the device refused that.
+pub(crate) fn compiled<T>(
+    device: &Device,
+    create: impl FnOnce() -> T,
+) -> Result<Result<T, wgpu::Error>, RenderError> {
+    // A shader that the back end's compiler refuses is an internal error.
+    let created = caught(device, ErrorFilter::Validation, || caught(device, ErrorFilter::Internal, create));
+    check_alive(device).map(|()| created.flatten())
 }
 
 /// Runs `create`, which takes device memory for `what`.

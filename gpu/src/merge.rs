@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use framewalk_jobs::zone;
+use framewalk_walk::assets::Variant;
 use framewalk_walk::{Command, Draw, IndexRanges, Op, PanelVertex, Stage, Zone};
 
 use crate::Submission;
@@ -83,6 +84,9 @@ impl Batches {
                 }
                 _ if skipping => {}
                 Op::Draw(first) => {
+                    let variant = input.subsets[first.mesh.index()][usize::from(first.subset)].variant;
+                    // Tinted glass takes two calls, and what comes next must wait for both.
+                    let merging = merging && !variant.has(Variant::TINTED);
                     let following = if merging { &input.commands[next..] } else { &[] };
                     let start = self.args.len() as u32;
                     let occludes =
@@ -97,17 +101,23 @@ impl Batches {
                     let end = self.args.len() as u32;
                     match self.runs[first_of_stage..].last_mut() {
                         // Each instance names its own zones, so a change from one pair to another ends no run.
-                        Some(Run::Draws { state, zoned: was_zoned, args, .. })
-                            if merging && (*state, *was_zoned) == (first.state, zoned) =>
+                        Some(Run::Draws { state, variant: last_variant, zoned: was_zoned, args, .. })
+                            if merging
+                                && (*state, *last_variant, *was_zoned) == (first.state, variant, zoned) =>
                         {
                             args.end = end;
                         }
-                        _ if merging => {
-                            self.runs.push(Run::Draws { stage, state: first.state, zoned, args: start..end })
-                        }
+                        _ if merging => self.runs.push(Run::Draws {
+                            stage,
+                            state: first.state,
+                            variant,
+                            zoned,
+                            args: start..end,
+                        }),
                         _ => self.runs.extend((start..end).map(|row| Run::Draws {
                             stage,
                             state: first.state,
+                            variant,
                             zoned,
                             args: row..row + 1,
                         })),
@@ -154,7 +164,7 @@ impl Batches {
         }));
     }
 
-    /// Appends the draw of command `number`, and those of its state that `following` starts with.
+    /// Appends the draw of command `number`, and those of its state and variant that `following` starts with.
     /// Gives how many of those it took.
     #[inline]
     fn push_draws(
@@ -166,9 +176,10 @@ impl Batches {
         occludes: bool,
     ) -> usize {
         let cut = self.cuts.len().saturating_sub(1) as u32;
-        let mut alone = |draw: Draw, first_instance: usize| {
-            let SubsetRow { first_index, index_count, base_vertex, layers, is_shell } =
-                subsets[draw.mesh.index()][usize::from(draw.subset)];
+        let row_of = |draw: Draw| &subsets[draw.mesh.index()][usize::from(draw.subset)];
+        let variant = row_of(first).variant;
+        let mut alone = |draw: Draw, row: &SubsetRow, first_instance: usize| {
+            let SubsetRow { first_index, index_count, base_vertex, layers, is_shell, .. } = *row;
             let place = draw.pose.map_or(draw.part.0, |pose| Instance::POSED | pose);
             let first_instance = first_instance as u32;
             let args = DrawArgs { index_count, instance_count: 1, first_index, base_vertex, first_instance };
@@ -179,17 +190,18 @@ impl Batches {
             (args, Instance { place, cut, lights: [0; 2], layers })
         };
         // The draw that may still grow, and its last instance.
-        let (mut open, mut last) = alone(first, self.instances.len());
+        let (mut open, mut last) = alone(first, row_of(first), self.instances.len());
         self.instances.push(last);
         self.commands.push(number);
         let mut taken = 0;
         for command in following {
             let Op::Draw(draw) = command.op() else { break };
-            if draw.state != first.state || draw.ranges.is_some() {
+            let row = row_of(draw);
+            if draw.state != first.state || row.variant != variant || draw.ranges.is_some() {
                 break;
             }
             taken += 1;
-            let (args, instance) = alone(draw, self.instances.len());
+            let (args, instance) = alone(draw, row, self.instances.len());
             let same_mesh = args.base_vertex == open.base_vertex;
             if same_mesh && (args.first_index, args.index_count) == (open.first_index, open.index_count) {
                 open.instance_count += 1;

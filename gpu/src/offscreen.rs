@@ -141,24 +141,38 @@ impl Target {
 
     /// Records a pass that clears it and then runs `draw`.
     pub fn record(&self, clear: wgpu::Color, draw: impl FnOnce(&mut RenderPass)) -> wgpu::CommandBuffer {
-        let Self { color, multisampled, depth, .. } = self;
-        let store = wgpu::StoreOp::Store;
+        let Self { color, multisampled, .. } = self;
+        let attachment = wgpu::RenderPassColorAttachment {
+            view: multisampled.as_ref().unwrap_or(color),
+            depth_slice: None,
+            resolve_target: multisampled.as_ref().and(Some(color)),
+            ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store: wgpu::StoreOp::Store },
+        };
+        self.record_with(&[Some(attachment)], draw)
+    }
+
+    fn record_with(
+        &self,
+        color_attachments: &[Option<wgpu::RenderPassColorAttachment>],
+        draw: impl FnOnce(&mut RenderPass),
+    ) -> wgpu::CommandBuffer {
+        let (load, store) = (wgpu::LoadOp::Clear(self.clear_depth), wgpu::StoreOp::Store);
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         draw(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view: multisampled.as_ref().unwrap_or(color),
-                depth_slice: None,
-                resolve_target: multisampled.as_ref().and(Some(color)),
-                ops: wgpu::Operations { load: wgpu::LoadOp::Clear(clear), store },
-            })],
+            color_attachments,
             depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: depth,
-                depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(self.clear_depth), store }),
+                view: &self.depth,
+                depth_ops: Some(wgpu::Operations { load, store }),
                 stencil_ops: None,
             }),
             ..Default::default()
         }));
         encoder.finish()
+    }
+
+    /// Submits a pass that has its depth attachment alone.
+    pub fn render_depth(&self, draw: impl FnOnce(&mut RenderPass)) {
+        self.gpu.queue.submit([self.record_with(&[], draw)]);
     }
 
     /// [Records](Self::record) a pass and submits it.

@@ -1,14 +1,12 @@
 //! Render pipelines, each made when a frame first needs it.
 
-use framewalk_walk::{DrawState, Factors, Stage, Vertex};
-use wgpu::{
-    BindGroupLayout, BlendComponent, BlendFactor, BlendState, ColorWrites, CompareFunction, Device,
-    RenderPipeline, VertexBufferLayout, VertexStepMode, vertex_attr_array,
-};
+use framewalk_walk::assets::{Assets, Variant};
+use framewalk_walk::{DrawState, Shader};
+use wgpu::{BindGroupLayout, ColorWrites, CompareFunction, Device, RenderPipeline, ShaderModule};
 
-use crate::error::{caught, check_alive};
-use crate::panels::PanelCorner;
-use crate::runs::Instance;
+use crate::error::compiled;
+use crate::recipe::{Cuts, Kind, Meshes, Output, Recipe, Shading};
+use crate::wgsl::{Source, private_name, refused};
 use crate::{Coloring, RenderError, RendererDesc};
 
 /// How far a pixel's samples may be from its centre, in pixels. With one sample it is a few steps of the
@@ -16,168 +14,25 @@ use crate::{Coloring, RenderError, RendererDesc};
 const PIXEL_SLACK: f64 = 1.0 / 64.0;
 const MULTISAMPLED_PIXEL_SLACK: f64 = 0.5;
 
-/// Panels have a vertex buffer slot of their own, so nothing is bound again between them and meshes.
-const MESH_BUFFERS: &[Option<VertexBufferLayout>] = &[
-    Some(VertexBufferLayout {
-        array_stride: size_of::<Vertex>() as u64,
-        step_mode: VertexStepMode::Vertex,
-        attributes: &vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4],
-    }),
-    Some(VertexBufferLayout {
-        array_stride: size_of::<Instance>() as u64,
-        step_mode: VertexStepMode::Instance,
-        attributes: &vertex_attr_array![5 => Uint32x4, 6 => Uint32x4],
-    }),
-];
-const PANEL_BUFFERS: &[Option<VertexBufferLayout>] = &[
-    None,
-    None,
-    Some(VertexBufferLayout {
-        array_stride: size_of::<PanelCorner>() as u64,
-        step_mode: VertexStepMode::Vertex,
-        attributes: &vertex_attr_array![0 => Float32x3, 1 => Unorm8x4],
-    }),
-];
-
-/// The shader's `SHADING`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Shading {
-    Unlit,
-    Sky,
-    Sun,
-    Lamps,
+/// A compiled module, and the pipelines that have been made of it.
+struct Program {
+    module: ShaderModule,
+    /// A frame uses about ten, so a search is as quick as a hash. What the device refuses is not tried again.
+    made: Vec<((Kind, Output), Result<RenderPipeline, RenderError>)>,
 }
 
-impl Shading {
-    pub fn of(stage: Stage, flat: bool) -> Self {
-        match stage {
-            Stage::Sky => Self::Sky,
-            _ if flat => Self::Unlit,
-            _ if stage.is_sunlit() => Self::Sun,
-            _ => Self::Lamps,
-        }
+impl Program {
+    fn new(module: ShaderModule) -> Self {
+        Self { module, made: Vec::new() }
     }
-}
-
-/// What cuts pixels out of a draw, besides its material's mask.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Cuts {
-    pub clip_plane: bool,
-    pub zones: bool,
-}
-
-/// What a pipeline draws.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Meshes {
-        state: DrawState,
-        shading: Shading,
-        textured: bool,
-        cuts: Cuts,
-    },
-    /// The depth of shells, ahead of their turns.
-    Occluders,
-    /// Seals, at the far plane.
-    Exits,
-    Panels,
-    /// The panels again, as tints over the finished picture.
-    PanelTints,
-}
-
-/// All that sets a pipeline apart from the others of its renderer.
-struct Recipe {
-    entry_points: [&'static str; 2],
-    buffers: &'static [Option<VertexBufferLayout<'static>>],
-    cull_mode: Option<wgpu::Face>,
-    tests_depth: bool,
-    writes_depth: bool,
-    writes_color: bool,
-    factors: Factors,
-    shading: Shading,
-    textured: bool,
-    fogged: bool,
-    masked: bool,
-    cuts: Cuts,
-}
-
-impl Recipe {
-    fn of(kind: Kind, coloring: Coloring) -> Self {
-        let shows_depth = coloring == Coloring::Depth;
-        let panels = Self {
-            entry_points: ["panel_vertex", "panel_fragment"],
-            buffers: PANEL_BUFFERS,
-            cull_mode: None,
-            tests_depth: false,
-            writes_depth: true,
-            writes_color: shows_depth,
-            factors: Factors::Replace,
-            shading: Shading::Unlit,
-            textured: false,
-            fogged: false,
-            masked: false,
-            cuts: Cuts::default(),
-        };
-        match kind {
-            Kind::Occluders => Self {
-                entry_points: ["mesh_vertex", "occluder_fragment"],
-                buffers: MESH_BUFFERS,
-                cull_mode: Some(wgpu::Face::Back),
-                tests_depth: true,
-                ..panels
-            },
-            Kind::Exits => Self { entry_points: ["exit_vertex", "panel_fragment"], ..panels },
-            Kind::Panels => panels,
-            Kind::PanelTints => {
-                Self { writes_depth: false, writes_color: true, factors: Factors::Alpha, ..panels }
-            }
-            Kind::Meshes { state, shading, textured, cuts } => {
-                let writes_depth = state.writes_depth() && shading != Shading::Sky;
-                let discards = state.alpha_test() || cuts != Cuts::default();
-                Self {
-                    entry_points: [
-                        "mesh_vertex",
-                        if discards { "discarding_fragment" } else { "mesh_fragment" },
-                    ],
-                    buffers: MESH_BUFFERS,
-                    cull_mode: Some(wgpu::Face::Back),
-                    tests_depth: shading != Shading::Sky,
-                    writes_depth,
-                    writes_color: writes_depth || !shows_depth,
-                    factors: if shows_depth { Factors::Replace } else { state.factors() },
-                    shading,
-                    textured,
-                    fogged: state.takes_fog() && shading != Shading::Unlit,
-                    masked: state.alpha_test(),
-                    cuts,
-                }
-            }
-        }
-    }
-}
-
-// D3DPolyRender::SetSurface
-fn blend_state(factors: Factors) -> Option<BlendState> {
-    use BlendFactor::{One, OneMinusSrcAlpha, SrcAlpha};
-    let (src_factor, dst_factor) = match factors {
-        Factors::Alpha => (SrcAlpha, OneMinusSrcAlpha),
-        Factors::AlphaAdditive => (SrcAlpha, One),
-        Factors::InverseAlpha => (OneMinusSrcAlpha, SrcAlpha),
-        Factors::InverseAlphaAdditive => (OneMinusSrcAlpha, One),
-        Factors::Additive => (One, One),
-        Factors::Premultiplied => (One, OneMinusSrcAlpha),
-        _ => return None,
-    };
-    let color = BlendComponent { src_factor, dst_factor, operation: wgpu::BlendOperation::Add };
-    // An opaque target stays opaque.
-    Some(BlendState { color, alpha: BlendComponent::OVER })
 }
 
 pub(crate) struct Pipelines {
-    desc: RendererDesc,
-    module: wgpu::ShaderModule,
+    pub desc: RendererDesc,
+    source: Source,
     layout: wgpu::PipelineLayout,
-    /// A frame uses about ten, so a search is as quick as a hash.
-    made: Vec<((Kind, Coloring), RenderPipeline)>,
+    built_in: Program,
+    hosted: Vec<(Shader, Result<Program, RenderError>)>,
 }
 
 impl Pipelines {
@@ -188,94 +43,145 @@ impl Pipelines {
         sampling: &str,
         groups: [&BindGroupLayout; 3],
     ) -> Result<Self, RenderError> {
-        let source = [sampling, include_str!("shaders/world.wgsl"), include_str!("shaders/cut.wgsl")];
-        let source = wgpu::ShaderSource::Wgsl(source.concat().into());
-        let label = Some("framewalk");
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let layout = wgpu::PipelineLayoutDescriptor {
-            label,
+        let source = Source::new(sampling);
+        let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+            label: Some("framewalk"),
             bind_group_layouts: &groups.map(Some),
             immediate_size: 0,
-        };
-        let layout = device.create_pipeline_layout(&layout);
-        let mut pipelines = Self { desc, module, layout, made: Vec::new() };
-        pipelines.get(device, Kind::PanelTints, Coloring::Materials)?;
+        });
+        let built_in = Program::new(source.built_in(device));
+        let mut pipelines = Self { desc, source, layout, built_in, hosted: Vec::new() };
+        pipelines.get(device, Kind::PanelTints, Output::PLAIN, None)?;
         Ok(pipelines)
     }
 
+    /// Makes one pipeline too, since some faults show only then.
+    pub fn check_shader(&self, device: &Device, shader: &Shader) -> Result<(), RenderError> {
+        let module = self.source.with_shader(device, shader)?;
+        let (state, variant, shading) = (DrawState::OPAQUE, Variant::ANY_SHADER, Shading::Lamps);
+        let kind = Kind::Meshes(Meshes { state, variant, shading, textured: false, cuts: Cuts::default() });
+        let pipeline =
+            compiled(device, || create(device, &self.desc, &self.layout, &module, kind, Output::PLAIN))?;
+        pipeline.map(drop).map_err(|error| refused(shader, &error))
+    }
+
+    /// Forgets the shaders that the world has dropped.
+    pub fn keep_shaders_of(&mut self, assets: &Assets) {
+        self.hosted.retain(|(shader, _)| assets.has_shader(shader));
+    }
+
+    /// `shader` is the one that the variant of `kind` names.
     pub fn get(
         &mut self,
         device: &Device,
         kind: Kind,
-        coloring: Coloring,
+        output: Output,
+        shader: Option<&Shader>,
     ) -> Result<RenderPipeline, RenderError> {
-        if let Some((_, pipeline)) = self.made.iter().find(|(key, _)| *key == (kind, coloring)) {
-            return Ok(pipeline.clone());
+        let program = match shader {
+            None => &mut self.built_in,
+            Some(shader) => {
+                let row =
+                    self.hosted.iter().position(|(known, _)| known == shader).unwrap_or(self.hosted.len());
+                if row == self.hosted.len() {
+                    let program = match self.source.with_shader(device, shader) {
+                        Err(error) if !matches!(error, RenderError::Shader { .. }) => return Err(error),
+                        module => module.map(Program::new),
+                    };
+                    self.hosted.push((shader.clone(), program));
+                }
+                self.hosted[row].1.as_mut().map_err(|error| error.clone())?
+            }
+        };
+        if let Some((_, pipeline)) = program.made.iter().find(|(key, _)| *key == (kind, output)) {
+            return pipeline.clone();
         }
-        // A shader that the back end's compiler refuses is an internal error.
-        let compiled = || caught(device, wgpu::ErrorFilter::Internal, || self.create(device, kind, coloring));
-        let pipeline = caught(device, wgpu::ErrorFilter::Validation, compiled).flatten();
-        check_alive(device)?;
-        let pipeline = pipeline.map_err(|error| RenderError::UnsupportedTarget(error.to_string()))?;
-        self.made.push(((kind, coloring), pipeline.clone()));
-        Ok(pipeline)
+        let pipeline =
+            compiled(device, || create(device, &self.desc, &self.layout, &program.module, kind, output))?;
+        let pipeline = pipeline.map_err(|error| match shader {
+            Some(shader) => refused(shader, &error),
+            None => RenderError::UnsupportedTarget(error.to_string()),
+        });
+        program.made.push(((kind, output), pipeline.clone()));
+        pipeline
     }
+}
 
-    fn create(&self, device: &Device, kind: Kind, coloring: Coloring) -> RenderPipeline {
-        let (desc, mut recipe) = (&self.desc, Recipe::of(kind, coloring));
-        if recipe.cuts.clip_plane && desc.sample_count > 1 {
-            recipe.entry_points[1] = "sample_clipping_fragment";
-        }
-        let blend = blend_state(recipe.factors);
-        let constants = [
-            ("SHADING", recipe.shading as u8),
-            ("COLORING", coloring as u8),
-            ("TEXTURED", recipe.textured.into()),
-            ("MASKED", recipe.masked.into()),
-            ("CLIP_PLANE", recipe.cuts.clip_plane.into()),
-            ("ZONED", recipe.cuts.zones.into()),
-            ("BLENDED", blend.is_some().into()),
-            ("FOGGED", recipe.fogged.into()),
-            ("LINEAR_TARGET", desc.takes_linear_color().into()),
-            ("FAR_DEPTH", (!desc.reversed_depth).into()),
-        ]
-        .map(|(name, value)| (name, f64::from(value)));
-        let slack = if desc.sample_count > 1 { MULTISAMPLED_PIXEL_SLACK } else { PIXEL_SLACK };
-        let constants =
-            [&constants[..], &[("PIXEL_SLACK", slack), ("SAMPLES", desc.sample_count.into())]].concat();
-        let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
-        let mut depth_stencil = desc.depth_stencil();
-        depth_stencil.depth_write_enabled = Some(recipe.writes_depth);
-        if !recipe.tests_depth {
-            depth_stencil.depth_compare = Some(CompareFunction::Always);
-        }
-        if kind == Kind::Occluders {
-            // Just behind itself, so that a shell passes the depth test at its own turn, and ties go as they would.
-            let away = if desc.reversed_depth { -1 } else { 1 };
-            depth_stencil.bias =
-                wgpu::DepthBiasState { constant: 8 * away, slope_scale: away as f32, clamp: 0.0 };
-        }
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(recipe.entry_points[1]),
-            layout: Some(&self.layout),
-            vertex: wgpu::VertexState {
-                module: &self.module,
-                entry_point: Some(recipe.entry_points[0]),
-                compilation_options: options.clone(),
-                buffers: recipe.buffers,
-            },
-            primitive: wgpu::PrimitiveState { cull_mode: recipe.cull_mode, ..Default::default() },
-            depth_stencil: Some(depth_stencil),
-            multisample: wgpu::MultisampleState { count: desc.sample_count, ..Default::default() },
-            fragment: Some(wgpu::FragmentState {
-                module: &self.module,
-                entry_point: Some(recipe.entry_points[1]),
-                compilation_options: options,
-                targets: &[Some(wgpu::ColorTargetState { format: desc.color_format, blend, write_mask })],
-            }),
-            multiview_mask: None,
-            cache: None,
-        })
+fn create(
+    device: &Device,
+    desc: &RendererDesc,
+    layout: &wgpu::PipelineLayout,
+    module: &ShaderModule,
+    kind: Kind,
+    output: Output,
+) -> RenderPipeline {
+    let (depth, coloring) = match output {
+        Output::Color(coloring) => (desc.depth_only(), coloring),
+        Output::Depth(depth) => (depth, Coloring::Materials),
+    };
+    let (recipe, variant) = (Recipe::of(kind, output, depth.sample_count > 1), kind.variant());
+    let switches = [
+        ("TEXTURED", recipe.textured),
+        ("MASKED", recipe.masked),
+        ("CLIP_PLANE", recipe.cuts.clip_plane),
+        ("ZONED", recipe.cuts.zones),
+        ("BLENDED", recipe.blend.is_some()),
+        ("FOGGED", recipe.fogged),
+        ("LINEAR_TARGET", desc.takes_linear_color()),
+        ("CUTOUT", variant.has(Variant::CUTOUT)),
+        ("FILTERED", variant.has(Variant::FILTERED)),
+        ("EMISSIVE", variant.has(Variant::EMISSIVE)),
+        ("MAPPED", variant.has(Variant::MAPPED)),
+        ("TRANSMISSIVE", variant.has(Variant::TRANSMISSIVE)),
+        ("HOSTED", variant.has_shader()),
+        ("MULTIPLIES", matches!(kind, Kind::Tint(_))),
+    ];
+    let numbers = [
+        ("SHADING", f64::from(recipe.shading as u8)),
+        ("COLORING", f64::from(coloring as u8)),
+        ("FAR_DEPTH", depth.clear_depth().into()),
+        ("PIXEL_SLACK", if depth.sample_count > 1 { MULTISAMPLED_PIXEL_SLACK } else { PIXEL_SLACK }),
+        ("SAMPLES", depth.sample_count.into()),
+    ];
+    let values = switches.into_iter().map(|(name, is_on)| (name, f64::from(u8::from(is_on)))).chain(numbers);
+    let values: Vec<_> = values.map(|(name, value)| (private_name(name), value)).collect();
+    let constants: Vec<_> = values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
+    let options = wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+
+    let mut depth_stencil = depth.depth_stencil();
+    depth_stencil.depth_write_enabled = Some(recipe.writes_depth);
+    if !recipe.tests_depth {
+        (depth_stencil.depth_compare, depth_stencil.bias) =
+            (Some(CompareFunction::Always), Default::default());
     }
+    if kind == Kind::Occluders {
+        // Just behind itself, so that a shell passes the depth test at its own turn, and ties go as they would.
+        let away = if depth.reversed_depth { -1 } else { 1 };
+        depth_stencil.bias =
+            wgpu::DepthBiasState { constant: 8 * away, slope_scale: away as f32, clamp: 0.0 };
+    }
+    let write_mask = if recipe.writes_color { ColorWrites::ALL } else { ColorWrites::empty() };
+    let color = [Some(wgpu::ColorTargetState { format: desc.color_format, blend: recipe.blend, write_mask })];
+    let (vertex, fragment) = (private_name(recipe.vertex), recipe.fragment.map(private_name));
+    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: Some(recipe.fragment.unwrap_or(recipe.vertex)),
+        layout: Some(layout),
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: Some(&vertex),
+            compilation_options: options.clone(),
+            buffers: recipe.buffers,
+        },
+        primitive: wgpu::PrimitiveState { cull_mode: recipe.cull_mode, ..Default::default() },
+        depth_stencil: Some(depth_stencil),
+        multisample: wgpu::MultisampleState { count: depth.sample_count, ..Default::default() },
+        fragment: fragment.as_deref().map(|entry_point| wgpu::FragmentState {
+            module,
+            entry_point: Some(entry_point),
+            compilation_options: options,
+            targets: if matches!(output, Output::Color(_)) { &color } else { &[] },
+        }),
+        multiview_mask: None,
+        cache: None,
+    })
 }

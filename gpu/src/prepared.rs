@@ -219,6 +219,7 @@ fn bind(pass: &mut RenderPass, memory: &Memory, world: &WorldBindings) {
     }
     pass.set_index_buffer(world.indices.slice(..), wgpu::IndexFormat::Uint32);
     pass.set_vertex_buffer(0, world.vertices.slice(..));
+    pass.set_vertex_buffer(3, world.map_vertices.slice(..));
     for (slot, section) in [(1, &memory.instances), (2, &memory.corners)] {
         if !section.is_empty() {
             pass.set_vertex_buffer(slot, memory.buffer.buffer.slice(section.clone()));

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use framewalk_jobs::zone;
+use framewalk_walk::assets::{Assets, Variant};
 use framewalk_walk::tables::PartFlags;
-use framewalk_walk::{Change, Feed, Material, MaterialId, Mesh, MeshId, Span, Tables, Vertex, Wrap};
-use glam::Vec3;
+use framewalk_walk::{Change, Feed, MaterialId, Mesh, MeshId, Span, Tables, Vertex};
+use glam::{Vec2, Vec3};
 use wgpu::{BindGroup, BindGroupLayout, Buffer, BufferUsages, Device, Queue};
 
+use crate::materials::{Detail, MaterialRow, Materials};
 use crate::pool::{Pool, Table};
 use crate::runs::SubsetRow;
-use crate::textures::{TextureAddress, Textures};
+use crate::textures::Textures;
 use crate::{RenderError, row_mut};
 
 /// `Place` in the shader, where a pose has its opacity for the last word.
@@ -24,42 +26,19 @@ struct PartRow {
     is_terrain: u16,
 }
 
-/// A material, as the shader unpacks it from four words.
+/// What a vertex needs for maps, in the same row of a buffer of its own. Only meshes that have maps fill theirs.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct MaterialRow {
-    color: [u8; 4],
-    clip: u8,
-    luminosity: u8,
-    /// `u + 3 v`, where 0 repeats, 1 clamps and 2 mirrors.
-    wrap: u8,
-    texture_layer: u8,
-    texture_place: u32,
-    texture_size: u32,
-}
-
-impl MaterialRow {
-    fn new(material: &Material, texture: TextureAddress) -> Self {
-        let [u, v] = material.wrap.map(|wrap| match wrap {
-            Wrap::Clamp => 1,
-            Wrap::Mirror => 2,
-            _ => 0,
-        });
-        Self {
-            color: material.color,
-            clip: material.clip.unwrap_or(0),
-            luminosity: material.luminosity,
-            wrap: u + 3 * v,
-            texture_layer: texture.layer,
-            texture_place: texture.place,
-            texture_size: texture.size,
-        }
-    }
+pub(crate) struct MapVertex {
+    /// If the mesh has none, it is zero but for a `w` that is negative on the back of a two-sided triangle.
+    tangent: [i16; 4],
+    second_uv: Vec2,
 }
 
 /// What a frame binds of the world. A prepared frame keeps these, whatever grows after it.
 pub(crate) struct WorldBindings {
     pub vertices: Buffer,
+    pub map_vertices: Buffer,
     pub indices: Buffer,
     pub tables: BindGroup,
     pub textures: BindGroup,
@@ -72,9 +51,10 @@ pub(crate) struct Residency {
     /// Whether textures may be bindless.
     bindless: bool,
     vertices: Pool<Vertex>,
+    map_vertices: Table<MapVertex>,
     indices: Pool<u32>,
     parts: Table<PartRow>,
-    materials: Table<MaterialRow>,
+    materials: Materials,
     pub textures: Textures,
     /// By [`MeshId`]: its vertices and its indices in the pools.
     meshes: Vec<[Range<u32>; 2]>,
@@ -86,23 +66,25 @@ pub(crate) struct Residency {
 
 impl Residency {
     pub fn new(device: &Device, bindless: bool) -> Result<Self, RenderError> {
-        let storage =
-            |row| (wgpu::BufferBindingType::Storage { read_only: true }, wgpu::ShaderStages::VERTEX, row);
+        let storage = wgpu::BufferBindingType::Storage { read_only: true };
+        let buffers = [
+            (storage, wgpu::ShaderStages::VERTEX, size_of::<PartRow>()),
+            (storage, wgpu::ShaderStages::VERTEX, size_of::<MaterialRow>()),
+            (storage, wgpu::ShaderStages::FRAGMENT, size_of::<Detail>()),
+        ];
         Ok(Self {
             tables: 0,
             feed: Feed::default(),
             bindless,
             vertices: Pool::new(device, "vertices", BufferUsages::VERTEX)?,
+            map_vertices: Table::new(device, "vertices", BufferUsages::VERTEX)?,
             indices: Pool::new(device, "indices", BufferUsages::INDEX)?,
             parts: Table::new(device, "parts", BufferUsages::STORAGE)?,
-            materials: Table::new(device, "materials", BufferUsages::STORAGE)?,
+            materials: Materials::new(device)?,
             textures: Textures::new(device, bindless)?,
             meshes: Vec::new(),
             subsets: Vec::new(),
-            layout: crate::buffer_layout(
-                device,
-                &[size_of::<PartRow>(), size_of::<MaterialRow>()].map(storage),
-            ),
+            layout: crate::buffer_layout(device, &buffers),
             group: None,
         })
     }
@@ -113,7 +95,9 @@ impl Residency {
             &self.vertices.table.buffer,
             &self.indices.table.buffer,
             &self.parts.buffer,
-            &self.materials.buffer,
+            &self.map_vertices.buffer,
+            &self.materials.rows.buffer,
+            &self.materials.details.table.buffer,
         ];
         buffers.into_iter().map(Buffer::size).sum::<u64>() + self.textures.bytes()
     }
@@ -139,11 +123,13 @@ impl Residency {
 
     pub fn bindings(&mut self, device: &Device) -> WorldBindings {
         let tables = self.group.get_or_insert_with(|| {
-            let buffers = [&self.parts.buffer, &self.materials.buffer];
+            let buffers =
+                [&self.parts.buffer, &self.materials.rows.buffer, &self.materials.details.table.buffer];
             crate::bind(device, &self.layout, buffers.map(Buffer::as_entire_binding))
         });
         WorldBindings {
             vertices: self.vertices.table.buffer.clone(),
+            map_vertices: self.map_vertices.buffer.clone(),
             indices: self.indices.table.buffer.clone(),
             tables: tables.clone(),
             textures: self.textures.group(device).clone(),
@@ -157,15 +143,21 @@ impl Residency {
         tables: &Tables,
         change: Change,
     ) -> Result<(), RenderError> {
+        let assets = &tables.assets;
         match change {
-            Change::TextureAdded(id, texture) => self.textures.insert(device, queue, id, texture)?,
-            Change::TextureRemoved(id) => self.textures.remove(id),
-            Change::MaterialAdded(id, material, texture) => {
-                self.group = None;
-                let row = MaterialRow::new(material, self.textures.address(texture));
-                self.materials.write(device, queue, id.0, &[row])?;
+            // A map that only a host's shader would read waits for a material that has one.
+            Change::TextureAdded(id, texture) if assets.is_texture_drawn(id) => {
+                self.textures.insert(device, queue, id, texture)?;
             }
-            Change::MeshAdded(id, mesh, materials) => self.add_mesh(device, queue, id, mesh, materials)?,
+            Change::TextureRemoved(id) => self.textures.remove(id),
+            Change::MaterialAdded(id, material, _) => {
+                self.group = None;
+                self.materials.insert(device, queue, assets, &mut self.textures, id, material)?;
+            }
+            Change::MaterialRemoved(id) => self.materials.remove(id),
+            Change::MeshAdded(id, mesh, materials) => {
+                self.add_mesh(device, queue, assets, id, mesh, materials)?
+            }
             Change::MeshRemoved(id) => {
                 let [vertices, indices] = std::mem::take(&mut self.meshes[id.index()]);
                 self.vertices.remove(vertices);
@@ -179,7 +171,6 @@ impl Residency {
                     self.subsets[mesh.index()].iter_mut().for_each(|subset| subset.is_shell = true);
                 }
             }
-            // A material's row waits for the next with its id.
             _ => {}
         }
         Ok(())
@@ -189,24 +180,55 @@ impl Residency {
         &mut self,
         device: &Device,
         queue: &Queue,
+        assets: &Assets,
         id: MeshId,
         mesh: &Mesh,
         materials: &[MaterialId],
     ) -> Result<(), RenderError> {
         let vertices = self.vertices.insert(device, queue, mesh.vertices())?;
-        let indices = self.indices.insert(device, queue, mesh.clustered_indices());
+        let has_maps =
+            materials.iter().any(|&material| assets.material_variant(material).has(Variant::MAPPED));
+        let written = match has_maps {
+            true => self.map_vertices.write(device, queue, vertices.start, &map_vertices(mesh)),
+            false => Ok(()),
+        };
+        let indices = written.and_then(|()| self.indices.insert(device, queue, mesh.clustered_indices()));
         let indices = indices.inspect_err(|_| self.vertices.remove(vertices.clone()))?;
-        let rows = mesh.subsets().iter().map(|subset| SubsetRow {
+        let rows = mesh.subsets().iter().enumerate().map(|(number, subset)| SubsetRow {
             first_index: indices.start + subset.indices.start,
             index_count: subset.indices.len() as u32,
             base_vertex: vertices.start,
             layers: subset.layers.map(|layer| materials[usize::from(layer)]),
+            variant: assets.variant(id, number as u16),
             is_shell: false,
         });
         *row_mut(&mut self.subsets, id.index()) = rows.collect();
         *row_mut(&mut self.meshes, id.index()) = [vertices, indices];
         Ok(())
     }
+}
+
+fn map_vertices(mesh: &Mesh) -> Vec<MapVertex> {
+    let row = |(index, vertex): (usize, &Vertex)| {
+        let tangent = mesh.tangents().get(index).copied().unwrap_or_default();
+        let tangent = tangent.truncate().normalize_or_zero().extend(tangent.w.signum());
+        MapVertex {
+            tangent: tangent.to_array().map(|share| (share * f32::from(i16::MAX)).round() as i16),
+            second_uv: mesh.second_uvs().get(index).copied().unwrap_or(vertex.uv),
+        }
+    };
+    let mut rows: Vec<_> = mesh.vertices().iter().enumerate().map(row).collect();
+    for subset in
+        mesh.subsets().iter().filter(|subset| mesh.materials()[usize::from(subset.layers[0])].two_sided)
+    {
+        let Range { start, end } = subset.indices;
+        for &index in &mesh.indices()[start.midpoint(end) as usize..end as usize] {
+            if let [0, 0, 0, side] = &mut rows[index as usize].tangent {
+                *side = -i16::MAX;
+            }
+        }
+    }
+    rows
 }
 
 fn part_rows(tables: &Tables, rows: Span) -> Vec<PartRow> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use framewalk_walk::assets::Variant;
 use framewalk_walk::{Draw, DrawState, MaterialId, Stage};
 
 /// Where one subset of a mesh is in the pools.
@@ -16,6 +17,8 @@ pub struct SubsetRow {
     pub base_vertex: u32,
     /// The materials that its vertices' weights mix.
     pub layers: [MaterialId; 4],
+    /// The shader code that they need.
+    pub variant: Variant,
     /// Whether it is of a building's or a room's shell, and so hides much with few triangles.
     pub is_shell: bool,
 }
@@ -64,6 +67,8 @@ pub enum Run {
         stage: Stage,
         /// The state of them all.
         state: DrawState,
+        /// The shader code of them all.
+        variant: Variant,
         /// Whether they are all cut to zones, each by its instance's [`cut`](Instance::cut).
         zoned: bool,
         /// At least one.

@@ -1,23 +1,23 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
-use std::ops::Range;
-
 use framewalk_jobs::{plot, zone};
-use framewalk_walk::{Draw, Lighting, Location, Recording, Rules, Stage, Tables, Viewpoint};
-use glam::{Affine3A, Mat4, Vec3};
+use framewalk_walk::{Draw, Lighting, Location, Recording, Rules, Shader, Stage, Tables, Viewpoint};
+use glam::{Affine3A, Mat4, Vec3, Vec4};
 use wgpu::{Device, Features, Queue};
 
 use crate::lamps::Lamps;
 use crate::merge::{Batches, MergeInput};
 use crate::panels::PanelProjection;
-use crate::pipelines::{Cuts, Kind, Pipelines, Shading};
-use crate::prepared::{Contents, Slot, SlotMaker, Step};
+use crate::pipelines::Pipelines;
+use crate::prepared::{Contents, Slot, SlotMaker};
+use crate::recipe::{Output, Shading};
 use crate::residency::Residency;
 use crate::ring::Ring;
 use crate::runs::Run;
+use crate::script::Script;
 use crate::uniforms::Uniforms;
 use crate::zones::ZoneTable;
-use crate::{Coloring, DebugView, Prepared, RenderError, RendererDesc, Submission, Turn};
+use crate::{Coloring, DebugView, DepthDesc, Prepared, RenderError, RendererDesc, Submission, Turn};
 
 /// Turns frames into GPU calls. It decides nothing about what is drawn, or in what order.
 pub struct Submitter {
@@ -31,6 +31,8 @@ pub struct Submitter {
     batches: Batches,
     zones: ZoneTable,
     lighting: Lighting,
+    /// What hosts' shaders read with `frame_parameter`, in the frames that are prepared from now on.
+    pub frame_parameters: [Vec4; 4],
 }
 
 impl Submitter {
@@ -42,15 +44,24 @@ impl Submitter {
         if !device.features().contains(Features::INDIRECT_FIRST_INSTANCE) {
             desc.submission = Submission::Direct;
         }
-        if !desc.depth_format.has_depth_aspect() {
-            return Err(RenderError::UnsupportedTarget(format!("{:?} holds no depth", desc.depth_format)));
-        }
+        desc.depth_only().check()?;
         let residency = Residency::new(device, !desc.force_texture_arrays)?;
         let slot_maker = SlotMaker::new(device, desc.force_staging);
         let pipelines = pipelines_for(device, desc, &slot_maker, &residency)?;
-        let (ring, batches, zones, lighting) = Default::default();
+        let (ring, batches, zones, lighting, frame_parameters) = Default::default();
         let array_length = residency.textures.length;
-        Ok(Self { desc, residency, pipelines, array_length, ring, slot_maker, batches, zones, lighting })
+        Ok(Self {
+            desc,
+            residency,
+            pipelines,
+            array_length,
+            ring,
+            slot_maker,
+            batches,
+            zones,
+            lighting,
+            frame_parameters,
+        })
     }
 
     /// What it was made with, but with the submission that the device allows.
@@ -78,6 +89,14 @@ impl Submitter {
         merge_input(&self.desc, &self.residency, frame)
     }
 
+    /// Compiles a host's shader, to see whether it can.
+    ///
+    /// # Errors
+    /// With the line of its first fault.
+    pub fn check_shader(&self, device: &Device, shader: &Shader) -> Result<(), RenderError> {
+        self.pipelines.check_shader(device, shader)
+    }
+
     /// Uploads what the device lacks of `tables`, and makes `frame` ready to draw.
     ///
     /// # Errors
@@ -91,18 +110,67 @@ impl Submitter {
         debug: &DebugView,
     ) -> Result<Prepared, RenderError> {
         zone!("prepare");
+        self.catch_up(device, queue, tables, frame)?;
+        let prepared = self.fill_slot(device, queue, tables, frame, debug, Output::Color(debug.coloring))?;
+        plot!("GPU calls", prepared.gpu_calls());
+        Ok(prepared)
+    }
+
+    /// Like [`prepare`](Self::prepare), for a pass with depth alone.
+    ///
+    /// # Errors
+    /// As for `prepare`, or if the device cannot draw into such a pass.
+    pub fn prepare_depth(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        tables: &Tables,
+        frame: &Recording,
+        desc: &DepthDesc,
+    ) -> Result<Prepared, RenderError> {
+        zone!("prepare depth");
+        desc.check()?;
+        self.catch_up(device, queue, tables, frame)?;
+        self.fill_slot(device, queue, tables, frame, &DebugView::default(), Output::Depth(*desc))
+    }
+
+    fn catch_up(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        tables: &Tables,
+        frame: &Recording,
+    ) -> Result<(), RenderError> {
         if !tables.has_walked(frame) && !frame.commands.is_empty() {
             return Err(RenderError::StaleFrame);
         }
-        let viewpoint = viewpoint_of(frame, debug)?;
         self.ring.idle_slots().for_each(Slot::clear);
         self.residency.catch_up(device, queue, tables)?;
         if self.array_length != self.residency.textures.length {
             self.pipelines = pipelines_for(device, self.desc, &self.slot_maker, &self.residency)?;
             self.array_length = self.residency.textures.length;
         }
+        self.pipelines.keep_shaders_of(&tables.assets);
+        Ok(())
+    }
 
+    fn fill_slot(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        tables: &Tables,
+        frame: &Recording,
+        debug: &DebugView,
+        output: Output,
+    ) -> Result<Prepared, RenderError> {
+        let viewpoint = viewpoint_of(frame, debug)?;
         let mut input = merge_input(&self.desc, &self.residency, frame);
+        let mut reversed_depth = self.desc.reversed_depth;
+        if let Output::Depth(depth) = output {
+            reversed_depth = depth.reversed_depth;
+            input.panels = Some(PanelProjection::new(&frame.viewpoint, reversed_depth));
+            (input.sky, input.depth_prepass) = (false, false);
+        }
         let limit = if viewpoint.is_empty() { 0 } else { debug.command_limit.unwrap_or(usize::MAX) };
         input.commands = &input.commands[..limit.min(input.commands.len())];
         if debug.camera.is_some() {
@@ -111,55 +179,36 @@ impl Submitter {
         input.depth_prepass &= viewpoint.clip_plane.is_none();
         self.batches.merge(input);
         self.zones.fill(&frame.zones, &self.batches.cuts);
-        self.light(tables, frame, debug.coloring);
+        match output {
+            Output::Color(coloring) => self.light(tables, frame, coloring),
+            Output::Depth(_) => self.lighting.gather_daylight(tables, frame),
+        }
 
-        let uniforms = Uniforms::new(&viewpoint, self.desc.reversed_depth, &self.lighting);
+        let mut uniforms = Uniforms::new(&viewpoint, reversed_depth, &self.lighting);
+        uniforms.parameters = self.frame_parameters;
         let lease = self.ring.fill(|slot| {
             slot.clear();
-            let mut script = Script { device, pipelines: &mut self.pipelines, slot, set: None };
-            let textured = !self.residency.textures.is_empty();
-            let draws = |args: Range<u32>| match args.len() {
-                1 => Step::Draw(self.batches.args[args.start as usize]),
-                _ => Step::MultiDraw(args),
+            let mut script = Script {
+                device,
+                pipelines: &mut self.pipelines,
+                assets: &tables.assets,
+                batches: &self.batches,
+                slot,
+                output,
+                textured: !self.residency.textures.is_empty(),
+                has_clip_plane: viewpoint.clip_plane.is_some(),
+                set: None,
             };
-            for run in &self.batches.runs {
-                match run.clone() {
-                    Run::Draws { stage, state, zoned, args } => {
-                        let clip_plane = viewpoint.clip_plane.is_some() && stage != Stage::Sky;
-                        let shading = Shading::of(stage, self.desc.flat);
-                        let kind = Kind::Meshes {
-                            state,
-                            shading,
-                            textured,
-                            cuts: Cuts { clip_plane, zones: zoned },
-                        };
-                        script.call(kind, debug.coloring, draws(args))?;
-                    }
-                    Run::Occluders(args) => script.call(Kind::Occluders, Coloring::Materials, draws(args))?,
-                    Run::Exits(corners) => {
-                        script.call(Kind::Exits, Coloring::Materials, Step::Panels(corners))?
-                    }
-                    Run::Panels(corners) => {
-                        script.call(Kind::Panels, debug.coloring, Step::Panels(corners))?
-                    }
-                    Run::HostTurn(stage, draw) => {
-                        script.turn(turn_of(tables, frame, stage, draw, &uniforms, &viewpoint));
-                    }
-                }
-            }
-            if debug.show_panels && !self.batches.corners.is_empty() {
-                let all = Step::Panels(0..self.batches.corners.len() as u32);
-                script.call(Kind::PanelTints, Coloring::Materials, all)?;
+            script.write_runs(|stage, draw| turn_of(tables, frame, stage, draw, &uniforms, &viewpoint))?;
+            if debug.show_panels {
+                script.tint_panels()?;
             }
             slot.world = Some(self.residency.bindings(device));
             let contents =
                 Contents { uniforms, zones: &self.zones, poses: &frame.poses, batches: &self.batches };
             slot.write(device, queue, &self.slot_maker, contents)
         })?;
-        let prepared =
-            Prepared { lease, hold: frame.hold.clone(), clear_color: self.clear_color(debug.coloring) };
-        plot!("GPU calls", prepared.gpu_calls());
-        Ok(prepared)
+        Ok(Prepared { lease, hold: frame.hold.clone(), clear_color: self.clear_color(debug.coloring) })
     }
 
     /// Takes the frame's light, and tells each instance with the sun off which point lights are its own.
@@ -249,32 +298,4 @@ fn turn_of(
         clip_from_offset * Mat4::from(Affine3A::from_translation(-viewpoint.eye) * pose.affine());
     let clip_plane = viewpoint.clip_plane.filter(|_| stage != Stage::Sky);
     Turn { tag: host.map_or(0, |host| host.tag), part, pose, clip_from_mesh, stage, clip_plane }
-}
-
-/// Writes a slot's steps, setting only the state that changes.
-struct Script<'a> {
-    device: &'a Device,
-    pipelines: &'a mut Pipelines,
-    slot: &'a mut Slot,
-    /// The pipeline that is set. `None` while the pass's state is the host's.
-    set: Option<Kind>,
-}
-
-impl Script<'_> {
-    fn call(&mut self, kind: Kind, coloring: Coloring, call: Step) -> Result<(), RenderError> {
-        if self.set.is_none() {
-            self.slot.steps.push(Step::Bind);
-        }
-        if self.set.replace(kind) != Some(kind) {
-            self.slot.steps.push(Step::Pipeline(self.pipelines.get(self.device, kind, coloring)?));
-        }
-        self.slot.steps.push(call);
-        Ok(())
-    }
-
-    fn turn(&mut self, turn: Turn) {
-        self.slot.steps.push(Step::Host(self.slot.turns.len()));
-        self.slot.turns.push(turn);
-        self.set = None;
-    }
 }

@@ -38,7 +38,9 @@ pub(crate) struct Uniforms {
     fog: Vec4,
     /// The offset from the eye with one over the range, then the colour times the intensity.
     lights: [[Vec4; 2]; LAMP_SLOTS],
-    padding: [Vec4; 13],
+    /// The host's, for its shaders.
+    pub parameters: [Vec4; 4],
+    padding: [Vec4; 9],
 }
 
 const _: () = assert!(size_of::<Uniforms>().is_multiple_of(256));
@@ -82,7 +84,8 @@ impl Uniforms {
             fog_color: air.fog.map_or(Vec3::ZERO, |fog| fog.color).extend(0.0),
             fog,
             lights,
-            padding: [Vec4::ZERO; 13],
+            parameters: [Vec4::ZERO; 4],
+            padding: [Vec4::ZERO; 9],
         }
     }
 }

@@ -4,6 +4,7 @@ use framewalk_gpu::Submission;
 use framewalk_gpu::merge::{Batches, MergeInput};
 use framewalk_gpu::panels::PanelProjection;
 use framewalk_gpu::runs::{Instance, Run, SubsetRow};
+use framewalk_walk::assets::Variant;
 use framewalk_walk::{
     Camera, Command, Draw, DrawState, Factors, Location, MaterialId, MeshId, Op, PanelVertex, PartId, Stage,
     Viewpoint, Zone,
@@ -21,6 +22,7 @@ fn subsets() -> Vec<Box<[SubsetRow]>> {
         index_count: 3,
         base_vertex: mesh * 100,
         layers: [MaterialId(subset / 3); 4],
+        variant: Variant::PLAIN,
         is_shell: mesh == 0,
     };
     (0..2).map(|mesh| (0..4).map(|subset| row(mesh, subset)).collect()).collect()
@@ -75,7 +77,7 @@ fn a_run_ends_at_a_change_of_state_or_stage_and_at_a_host_turn() {
         Op::HostTurn(host),
         a,
     ];
-    let run = |stage, state, args| Run::Draws { stage, state, zoned: false, args };
+    let run = |stage, state, args| Run::Draws { stage, state, variant: Variant::PLAIN, zoned: false, args };
     let expected = [
         run(Stage::Landscape, OPAQUE, 0..2),
         run(Stage::Landscape, BLENDED, 2..3),
@@ -122,7 +124,13 @@ fn the_clear_and_its_seals_share_a_call_and_can_be_left_out() {
 #[test]
 fn the_sky_can_be_left_out() {
     let ops = [Op::Stage(Stage::Sky), draw(0, 0, 1, OPAQUE), LANDSCAPE, draw(1, 0, 2, OPAQUE)];
-    let kept = Run::Draws { stage: Stage::Landscape, state: OPAQUE, zoned: false, args: 0..1 };
+    let kept = Run::Draws {
+        stage: Stage::Landscape,
+        state: OPAQUE,
+        variant: Variant::PLAIN,
+        zoned: false,
+        args: 0..1,
+    };
     assert_eq!(merged_with(&ops, |input| input.sky = false).runs, [kept]);
 }
 
@@ -132,7 +140,13 @@ fn a_cut_outlasts_a_sky_that_is_left_out_and_only_its_start_and_end_split_a_run(
     let a = draw(0, 0, 1, OPAQUE);
     let ops =
         [Op::Stage(Stage::Sky), cut(1), LANDSCAPE, a.clone(), cut(2), a.clone(), Op::CutToZones(None), a];
-    let run = |zoned, args| Run::Draws { stage: Stage::Landscape, state: OPAQUE, zoned, args };
+    let run = |zoned, args| Run::Draws {
+        stage: Stage::Landscape,
+        state: OPAQUE,
+        variant: Variant::PLAIN,
+        zoned,
+        args,
+    };
     assert_eq!(merged_with(&ops, |input| input.sky = false).runs, [run(true, 0..2), run(false, 2..3)]);
     assert_eq!(merged_with(&ops, |input| input.zones = false).runs, [run(false, 0..3)]);
 }
@@ -142,7 +156,7 @@ fn triangles(batches: &Batches) -> Vec<String> {
     let mut drawn = Vec::new();
     for run in batches.runs.iter().cloned() {
         match run {
-            Run::Draws { stage, state, zoned, args } => {
+            Run::Draws { stage, state, zoned, args, .. } => {
                 for args in &batches.args[args.start as usize..args.end as usize] {
                     let instances =
                         &batches.instances[args.first_instance as usize..][..args.instance_count as usize];

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use framewalk_gpu::Submitter;
-pub use framewalk_gpu::{Coloring, DebugView, RenderError, RendererDesc, Submission};
-use framewalk_walk::{Plane, Stage};
-use glam::{Affine3A, Mat4};
+pub use framewalk_gpu::{Coloring, DebugView, DepthDesc, RenderError, RendererDesc, Submission};
+use framewalk_walk::{Plane, Shader, Stage};
+use glam::{Affine3A, Mat4, Vec4};
 use wgpu::{Adapter, Device, Features, Limits, Queue, RenderPass};
 
 use crate::{Frame, ObjectId, World};
@@ -73,7 +73,8 @@ impl Renderer {
     /// the walk: the picture is of the world as it was then.
     ///
     /// # Errors
-    /// If the frame was walked in another world, or the device is lost or cannot hold the world.
+    /// If the frame was walked in another world, or the device is lost or cannot hold the world, or the frame
+    /// shows a material whose shader does not compile.
     pub fn prepare(
         &mut self,
         device: &Device,
@@ -97,6 +98,39 @@ impl Renderer {
         view: &DebugView,
     ) -> Result<Prepared, RenderError> {
         self.0.prepare(device, queue, &world.tables, &frame.recording, view).map(Prepared)
+    }
+
+    /// Like [`prepare`](Self::prepare), for a pass that has a depth attachment and no colour. Clear it to
+    /// [`DepthDesc::clear_depth`], and [`draw`](Self::draw) as ever.
+    ///
+    /// It draws what writes depth: opaque and masked surfaces, and under retail rules the panels. Only the host-drawn
+    /// parts that are not blended have turns.
+    ///
+    /// # Errors
+    /// As for `prepare`, or if the device cannot draw into such a pass.
+    pub fn prepare_depth(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        world: &World,
+        frame: &Frame,
+        desc: &DepthDesc,
+    ) -> Result<Prepared, RenderError> {
+        self.0.prepare_depth(device, queue, &world.tables, &frame.recording, desc).map(Prepared)
+    }
+
+    /// Compiles a shader now, so that a fault shows at loading and not in the first frame that sees it.
+    ///
+    /// # Errors
+    /// [`RenderError::Shader`], with the line of its first fault.
+    pub fn check_shader(&self, device: &Device, shader: &Shader) -> Result<(), RenderError> {
+        self.0.check_shader(device, shader)
+    }
+
+    /// Sets what every [`Shader`] reads with `frame_parameter`, such as the time, in the frames that are prepared from
+    /// now on. They start at zero.
+    pub fn set_frame_parameters(&mut self, parameters: [Vec4; 4]) {
+        self.0.frame_parameters = parameters;
     }
 
     /// Records a frame into `pass`, over the whole of the pass's viewport.

@@ -5,6 +5,7 @@
 
 mod blending;
 mod debug_views;
+mod depth_only;
 mod device;
 #[cfg(target_os = "linux")]
 mod drivers;
@@ -12,11 +13,13 @@ mod harness;
 mod host;
 mod lasting;
 mod light;
+mod materials;
 mod modern;
 mod particles;
 mod portals;
 mod rays;
 mod scenery;
+mod shaders;
 mod textures;
 mod validation;
 mod zones;

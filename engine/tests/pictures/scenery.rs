@@ -63,7 +63,11 @@ pub fn meadow(id: BlockId) -> BlockDesc {
 }
 
 pub fn world_of(block: &BlockDesc) -> World {
-    with(World::new(Settings::new(Rules::Retail)), |world| world.insert_block(block.clone().build().unwrap()))
+    world_under(Rules::Retail, block)
+}
+
+pub fn world_under(rules: Rules, block: &BlockDesc) -> World {
+    with(World::new(Settings::new(rules)), |world| world.insert_block(block.clone().build().unwrap()))
 }
 
 pub fn camera(eye: Vec3, forward: Vec3) -> Camera {

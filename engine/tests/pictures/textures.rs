@@ -10,14 +10,14 @@ use framewalk_gpu::offscreen::Headless;
 use crate::harness::{GPU, Picture, Rgb, Studio, channels, flat, with};
 use crate::scenery::*;
 
-const MIDDLE: Vec3 = vec3(96.0, 100.0, 50.0);
+pub const MIDDLE: Vec3 = vec3(96.0, 100.0, 50.0);
 
 /// Bindless, where the adapter has it, and packed.
-fn studios() -> [Studio; 2] {
+pub fn studios() -> [Studio; 2] {
     [false, true].map(|packed| Studio::new(with(flat(), |desc| desc.force_texture_arrays = packed)))
 }
 
-fn texture(width: u32, height: u32, texel: impl FnMut(u32) -> [u8; 4]) -> Texture {
+pub fn texture(width: u32, height: u32, texel: impl FnMut(u32) -> [u8; 4]) -> Texture {
     Texture::from_rgba(width, height, (0..width * height).flat_map(texel).collect()).unwrap()
 }
 
@@ -25,12 +25,12 @@ fn plain(width: u32, height: u32, [red, green, blue]: Rgb) -> MaterialDesc {
     textured(texture(width, height, |_| [red, green, blue, 255]))
 }
 
-fn textured(texture: Texture) -> MaterialDesc {
+pub fn textured(texture: Texture) -> MaterialDesc {
     with(MaterialDesc::default(), |desc| desc.texture = Some(texture))
 }
 
 /// A square of `side` metres, whose coordinates run from `from` at its top left to `to`.
-fn poster(material: MaterialDesc, side: f32, [from, to]: [f32; 2], color: [u8; 4]) -> Mesh {
+pub fn poster(material: MaterialDesc, side: f32, [from, to]: [f32; 2], color: [u8; 4]) -> Mesh {
     let (mut desc, half) = (MeshDesc::default(), [-side / 2.0, side / 2.0]);
     desc.push_polygon(&Material::new(material), &upright(half, 0.0, half));
     desc.uvs = vec![vec2(from, to), vec2(to, to), vec2(to, from), vec2(from, from)];
@@ -231,11 +231,11 @@ fn a_short_binding_array_is_used_until_it_is_full_and_the_atlas_after_that() {
     let features = Renderer::wanted_features(&GPU.adapter);
     let limits = with(Renderer::wanted_limits(&GPU.adapter), |limits| {
         limits.max_binding_array_elements_per_shader_stage =
-            limits.max_binding_array_elements_per_shader_stage.min(31)
+            limits.max_binding_array_elements_per_shader_stage.min(40)
     });
     let can = Studio::new(flat()).renderer.submitter().is_bindless();
     let mut studio = Studio::on(&Headless::on(&GPU.adapter, features, limits).unwrap(), flat());
-    // The samplers take nine of the elements, and the white texel one.
+    // The samplers take 18 of the elements, and the white texel one.
     for (count, fits) in [(21, true), (22, false), (3, true)] {
         let (world, camera, check) = gallery(&vec![[2; 2]; count]);
         check(&studio.shoot(&world, &camera));

@@ -3,7 +3,6 @@
 @group(2) @binding(0) var atlas: texture_2d_array<f32>;
 @group(2) @binding(1) var bilinear: sampler;
 
-const ANISOTROPY = 8.0;
 const REPEAT = vec2(0u);
 const MIRROR = vec2(2u);
 
@@ -20,9 +19,9 @@ struct Level {
     inset: vec2f,
 }
 
-fn level_of(material: vec4u, size: vec2u, wrap: vec2u, level: u32) -> Level {
+fn level_of(image: vec4u, size: vec2u, wrap: vec2u, level: u32) -> Level {
     let texel = 1.0 / vec2f(textureDimensions(atlas));
-    let corner = vec2(material.z & 0xFFFFu, material.z >> 16u) + level_corner(size, level) + 1u;
+    let corner = vec2(image.z & 0xFFFFu, image.z >> 16u) + level_corner(size, level) + 1u;
     let extent = max(size >> vec2(level), vec2(1u));
     return Level(vec2f(corner) * texel, vec2f(extent) * texel, select(0.5 * texel, vec2(0.0), wrap == REPEAT));
 }
@@ -32,32 +31,45 @@ fn sample_level(level: Level, layer: u32, uv: vec2f) -> vec4f {
     return textureSampleLevel(atlas, bilinear, level.origin + within, layer, 0.0);
 }
 
-fn sample_material(material: vec4u, uv: vec2f, across: vec2f, down: vec2f) -> vec4f {
-    let size = vec2(material.w & 0xFFFFu, material.w >> 16u);
-    let modes = (material.y >> 16u) & 255u;
+fn wrap_modes(image: vec4u) -> vec2u {
+    let modes = (image.y >> 16u) & 15u;
     let wrap_v = u32(modes >= 3u) + u32(modes >= 6u);
-    let wrap = vec2(modes - 3u * wrap_v, wrap_v);
+    return vec2(modes - 3u * wrap_v, wrap_v);
+}
 
-    // The pixel's footprint, in texels: the short side picks the level, and taps cover the long one.
-    let lengths = vec2(length(across * vec2f(size)), length(down * vec2f(size)));
+fn wrapped(uv: vec2f, wrap: vec2u) -> vec2f {
+    let mirrored = 1.0 - abs(1.0 - 2.0 * fract(uv * 0.5));
+    return select(select(uv, mirrored, wrap == MIRROR), fract(uv), wrap == REPEAT);
+}
+
+fn sample_bilinear(image: vec4u, uv: vec2f, level: u32) -> vec4f {
+    let wrap = wrap_modes(image);
+    return sample_level(level_of(image, image_size(image), wrap, level), image.y >> 24u, wrapped(uv, wrap));
+}
+
+fn sample_anisotropic(image: vec4u, uv: vec2f, across: vec2f, down: vec2f) -> vec4f {
+    let size = image_size(image);
+    let wrap = wrap_modes(image);
+
+    // The short side of the pixel's footprint picks the level, and taps cover the long one.
+    let lengths = footprint_sides(size, across, down);
     let long = max(lengths.x, lengths.y);
-    let last_level = floor(log2(f32(max(size.x, size.y)) + 0.5));
+    let last = last_level(size);
     let stretch = clamp(long / max(min(lengths.x, lengths.y), 1.0), 1.0, ANISOTROPY);
-    let detail = clamp(log2(max(long / stretch, 1.0)), 0.0, last_level);
-    let taps = select(ceil(stretch - 0.25), 1.0, detail == last_level);
+    let detail = clamp(log2(max(long / stretch, 1.0)), 0.0, last);
+    let taps = select(ceil(stretch - 0.25), 1.0, detail == last);
     let span = select(down, across, lengths.x > lengths.y) * (1.0 - 1.0 / stretch);
     let step = span / max(taps - 1.0, 1.0);
 
-    let fine = level_of(material, size, wrap, u32(detail));
-    let coarse = level_of(material, size, wrap, u32(ceil(detail)));
-    let layer = material.y >> 24u;
+    let fine = level_of(image, size, wrap, u32(detail));
+    let coarse = level_of(image, size, wrap, u32(ceil(detail)));
+    let layer = image.y >> 24u;
     var at = uv - step * (taps - 1.0) * 0.5;
     var sum = vec4(0.0);
     var left = taps;
     loop {
-        let mirrored = 1.0 - abs(1.0 - 2.0 * fract(at * 0.5));
-        let wrapped = select(select(at, mirrored, wrap == MIRROR), fract(at), wrap == REPEAT);
-        sum += mix(sample_level(fine, layer, wrapped), sample_level(coarse, layer, wrapped), fract(detail));
+        let within = wrapped(at, wrap);
+        sum += mix(sample_level(fine, layer, within), sample_level(coarse, layer, within), fract(detail));
         continuing {
             at += step;
             left -= 1.0;

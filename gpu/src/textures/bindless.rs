@@ -19,8 +19,8 @@ const SHADER_MODEL_6: Features = Features::SUBGROUP.union(Features::SHADER_INT64
 const LENGTHS: [u32; 3] = [512, 2048, BINDLESS_TEXTURES];
 /// The greatest length. A world with more textures gets the atlas.
 pub(crate) const BINDLESS_TEXTURES: u32 = 8192;
-/// One for each pair of wrap modes.
-pub(crate) const BINDLESS_SAMPLERS: u32 = 9;
+/// Two for each pair of wrap modes: the anisotropic ones, and then the others.
+pub(crate) const BINDLESS_SAMPLERS: u32 = 18;
 
 /// Those of `offered` that bindless textures need, or none if any is missing.
 ///
@@ -52,14 +52,14 @@ impl Bindless {
             && max_length > 0
             && limits.max_binding_array_sampler_elements_per_shader_stage >= BINDLESS_SAMPLERS;
         let modes = [AddressMode::Repeat, AddressMode::ClampToEdge, AddressMode::MirrorRepeat];
-        let sampler = |wrap: usize| {
+        let sampler = |index: usize| {
             device.create_sampler(&wgpu::SamplerDescriptor {
-                address_mode_u: modes[wrap % 3],
-                address_mode_v: modes[wrap / 3],
+                address_mode_u: modes[index % 3],
+                address_mode_v: modes[index / 3 % 3],
                 mag_filter: wgpu::FilterMode::Linear,
                 min_filter: wgpu::FilterMode::Linear,
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
-                anisotropy_clamp: ANISOTROPY,
+                anisotropy_clamp: if index < 9 { ANISOTROPY } else { 1 },
                 ..Default::default()
             })
         };
@@ -103,7 +103,7 @@ impl Bindless {
         }
         let view = created.create_view(&Default::default());
         *crate::row_mut(&mut self.views, row) = Some((view, texture.bytes() as u64));
-        Ok(TextureAddress { place: row as u32, ..TextureAddress::default() })
+        Ok(TextureAddress { layer: 0, place: row as u32, size: size.width | size.height << 16 })
     }
 
     pub fn remove(&mut self, row: usize) {

@@ -11,7 +11,7 @@ use self::bindless::Bindless;
 pub(crate) use self::bindless::{BINDLESS_SAMPLERS, BINDLESS_TEXTURES, bindless_features};
 use crate::RenderError;
 
-/// The most samples taken along a pixel's footprint. `shaders/atlas.wgsl` has the same.
+/// The most samples taken along a pixel's footprint. `shaders/filters.wgsl` has the same.
 const ANISOTROPY: u16 = 8;
 /// Texels are filtered as the sRGB values that they are, as in retail.
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
@@ -26,7 +26,7 @@ pub(crate) struct TextureAddress {
     pub layer: u8,
     /// The bindless index, or the corner in the atlas as `x | y << 16`.
     pub place: u32,
-    /// In the atlas, the size as `width | height << 16`.
+    /// The size, as `width | height << 16`.
     pub size: u32,
 }
 
@@ -38,7 +38,8 @@ enum Store {
 /// Row 0 is one white texel, for materials without a texture. A [`TextureId`] has the row after its own.
 pub(crate) struct Textures {
     store: Store,
-    addresses: Vec<TextureAddress>,
+    /// By row, of those that it holds.
+    addresses: Vec<Option<TextureAddress>>,
     count: usize,
     /// Since the last [`start`](Self::start).
     uploads: usize,
@@ -71,7 +72,7 @@ impl Textures {
         matches!(self.store, Store::Bindless(_))
     }
 
-    /// The WGSL that defines `sample_material`.
+    /// The WGSL that defines `sample_anisotropic` and `sample_bilinear`.
     pub fn shader(&self) -> &'static str {
         match self.store {
             Store::Bindless(_) => include_str!("../shaders/bindless.wgsl"),
@@ -111,19 +112,23 @@ impl Textures {
         Ok(())
     }
 
+    /// Uploads a texture, unless it holds it already.
     pub fn insert(
         &mut self,
         device: &Device,
         queue: &Queue,
         id: TextureId,
         texture: &Texture,
-    ) -> Result<(), RenderError> {
-        self.put(device, queue, id.index() + 1, texture)?;
+    ) -> Result<TextureAddress, RenderError> {
+        if let Some(&Some(address)) = self.addresses.get(id.index() + 1) {
+            return Ok(address);
+        }
+        let address = self.put(device, queue, id.index() + 1, texture)?;
         (self.count, self.uploads) = (self.count + 1, self.uploads + 1);
         if self.uploads.is_multiple_of(UPLOADS_A_SUBMISSION) {
             queue.submit([]);
         }
-        Ok(())
+        Ok(address)
     }
 
     fn put(
@@ -132,16 +137,19 @@ impl Textures {
         queue: &Queue,
         row: usize,
         texture: &Texture,
-    ) -> Result<(), RenderError> {
+    ) -> Result<TextureAddress, RenderError> {
         self.group = None;
-        *crate::row_mut(&mut self.addresses, row) = match &mut self.store {
+        let address = match &mut self.store {
             Store::Bindless(bindless) => bindless.insert(device, queue, row, texture)?,
             Store::Atlas(atlas) => atlas.insert(device, queue, row, texture)?,
         };
-        Ok(())
+        Ok(*crate::row_mut(&mut self.addresses, row).insert(address))
     }
 
     pub fn remove(&mut self, id: TextureId) {
+        if self.addresses.get_mut(id.index() + 1).and_then(Option::take).is_none() {
+            return;
+        }
         (self.group, self.count) = (None, self.count - 1);
         match &mut self.store {
             Store::Bindless(bindless) => bindless.remove(id.index() + 1),
@@ -149,8 +157,8 @@ impl Textures {
         }
     }
 
-    pub fn address(&self, id: Option<TextureId>) -> TextureAddress {
-        self.addresses[id.map_or(0, |id| id.index() + 1)]
+    pub fn white(&self) -> TextureAddress {
+        self.addresses[0].expect("a round of changes starts by uploading it")
     }
 
     pub fn group(&mut self, device: &Device) -> &BindGroup {

@@ -49,7 +49,8 @@ pub struct MaterialDesc {
     /// Turns the alpha test on: pixels with less alpha than this, of 255, are cut away.
     pub clip: Option<u8>,
     /// Makes its alpha all or nothing, as a glTF mask's is: what `clip` keeps is solid, under either rules and while
-    /// its part fades. Without it, retail rules blend what is kept.
+    /// its part fades. Without it, retail rules blend what is kept. Make its texture with
+    /// [`Texture::mask_from_rgba`].
     pub cutout: bool,
     /// Retail's translucent bit: it is drawn as if its part were fading.
     pub translucent: bool,
@@ -111,9 +112,33 @@ impl MaterialDesc {
         self.texture.iter().chain(maps.map(|map| &map.texture))
     }
 
+    /// Those of its [`maps`](Self::maps) that the renderer reads.
+    // Hidden because only the built-in renderer needs it.
+    #[doc(hidden)]
+    pub fn drawn_maps(&self) -> [Option<&TextureMap>; 5] {
+        let (hosted, transmits) = (self.shader.is_some(), self.transmits());
+        let are_read = [self.emission != Vec3::ZERO, transmits, transmits || hosted, hosted, hosted];
+        let maps = self.maps();
+        std::array::from_fn(|at| maps[at].filter(|_| are_read[at]))
+    }
+
+    /// Its shader's textures, if it has a shader.
+    #[doc(hidden)]
+    pub fn drawn_shader_textures(&self) -> &[TextureMap] {
+        if self.shader.is_some() { &self.shader_textures } else { &[] }
+    }
+
+    /// Those of its [`textures`](Self::textures) that the renderer does not read.
+    pub(super) fn undrawn_textures(&self) -> impl Iterator<Item = &Texture> {
+        let maps = self.maps().into_iter().zip(self.drawn_maps());
+        let maps = maps.filter_map(|(map, drawn)| map.xor(drawn));
+        maps.chain(&self.shader_textures[self.drawn_shader_textures().len()..]).map(|map| &map.texture)
+    }
+
     /// Whether light passes through any of it.
     pub(super) fn transmits(&self) -> bool {
-        self.transmission > 0.0 && (self.metallic < 1.0 || self.metallic_roughness_map.is_some())
+        let is_all_metal = self.metallic >= 1.0 && self.metallic_roughness_map.is_none();
+        self.transmission > 0.0 && !is_all_metal && matches!(self.blend, Blend::Opaque | Blend::Alpha)
     }
 }
 

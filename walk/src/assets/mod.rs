@@ -3,6 +3,7 @@
 
 mod describe;
 mod ladder;
+mod mask;
 mod material;
 mod mesh;
 mod mesh_clusters;
@@ -13,6 +14,7 @@ mod store;
 mod table;
 mod texture;
 mod texture_map;
+mod variant;
 
 pub use ladder::{Billboard, Level};
 pub use material::{Blend, Material, MaterialDesc, Queue, Route};
@@ -24,3 +26,4 @@ pub(crate) use store::{next_serial, put};
 pub use table::{Assets, LevelRow, MeshRef};
 pub use texture::{MAX_TEXTURE_SIDE, MipLevel, Texture};
 pub use texture_map::{Filter, Filters, TextureMap, Wrap};
+pub use variant::Variant;

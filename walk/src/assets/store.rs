@@ -48,6 +48,10 @@ impl<T: Shared> Store<T> {
         self.values.get(row)?.as_ref()
     }
 
+    pub fn users(&self, row: usize) -> u32 {
+        self.users[row]
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.values.iter().flatten()
     }

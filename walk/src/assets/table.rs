@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::mesh::Ladder;
 use super::store::{Shared, Store, put};
-use super::{Billboard, Material, Mesh, Route, Texture};
+use super::variant::has_hue;
+use super::{Billboard, Material, Mesh, Route, Shader, Subset, Texture, Variant};
 use crate::{LadderId, MaterialId, MeshId, Sphere, TextureId};
 
 /// A [`Mesh`] resolved to ids.
@@ -39,6 +40,15 @@ pub struct Assets {
     pub(crate) materials: Store<Material>,
     pub(crate) textures: Store<Texture>,
     ladders: Store<Arc<Ladder>>,
+    shaders: Store<Shader>,
+    /// By [`TextureId`]: how many of its users are maps that the renderer does not read.
+    undrawn_users: Vec<u32>,
+    /// By [`MaterialId`].
+    material_variants: Vec<Variant>,
+    /// By [`MeshId`], then by subset. It is empty for a mesh that is all plain.
+    variants: Vec<Box<[Variant]>>,
+    /// How many meshes are not all plain.
+    varied_meshes: usize,
     /// By [`MeshId`]: its drawing sphere.
     pub spheres: Vec<Sphere>,
     /// By [`MeshId`], then by subset: its route on a solid part and on a fading one.
@@ -71,6 +81,42 @@ impl Assets {
         self.textures.get(id.index())
     }
 
+    /// The id of a texture that is in use.
+    pub fn texture_id(&self, texture: &Texture) -> Option<TextureId> {
+        self.textures.row_of(texture).map(TextureId)
+    }
+
+    /// Whether a texture has another user than the maps that the renderer does not read.
+    pub fn is_texture_drawn(&self, id: TextureId) -> bool {
+        self.textures.users(id.index()) > self.undrawn_users[id.index()]
+    }
+
+    /// The shader code that a material needs.
+    pub fn material_variant(&self, id: MaterialId) -> Variant {
+        self.material_variants[id.index()]
+    }
+
+    /// The shader code that a subset needs.
+    #[inline]
+    pub fn variant(&self, mesh: MeshId, subset: u16) -> Variant {
+        self.variants[mesh.index()].get(usize::from(subset)).copied().unwrap_or_default()
+    }
+
+    /// Whether every subset is [`Variant::PLAIN`].
+    pub fn are_all_plain(&self) -> bool {
+        self.varied_meshes == 0
+    }
+
+    /// The host's shader that a variant names.
+    pub fn shader(&self, variant: Variant) -> Option<&Shader> {
+        self.shaders.get(variant.shader_row()? as usize)
+    }
+
+    /// Whether a material in use names this shader.
+    pub fn has_shader(&self, shader: &Shader) -> bool {
+        self.shaders.row_of(shader).is_some()
+    }
+
     /// Every [`TextureId`] is below this.
     pub fn texture_rows(&self) -> usize {
         self.textures.serials.len()
@@ -91,7 +137,7 @@ impl Assets {
         };
         for mesh in meshes.flat_map(with_levels).filter(|mesh| self.meshes.row_of(mesh).is_none()) {
             if seen.insert(mesh.address()) {
-                let textures = mesh.materials().iter().filter_map(|material| material.texture.as_ref());
+                let textures = mesh.materials().iter().flat_map(|material| material.textures());
                 let lacking = textures.filter(|texture| {
                     self.textures.row_of(texture).is_none() && seen.insert(texture.address())
                 });
@@ -143,7 +189,13 @@ impl Assets {
     pub(crate) fn retain_geometry(&mut self, mesh: &Mesh) -> MeshId {
         let (row, new) = self.meshes.retain(&mesh.without_ladder());
         if new {
-            let materials = mesh.materials().iter().map(|material| self.retain_material(material)).collect();
+            let materials: Box<_> =
+                mesh.materials().iter().map(|material| self.retain_material(material)).collect();
+            let variants = mesh.subsets().iter().map(|subset| self.subset_variant(mesh, subset, &materials));
+            let is_varied = variants.clone().any(|variant| variant != Variant::PLAIN);
+            let variants = if is_varied { variants.collect() } else { Box::default() };
+            put(&mut self.variants, row, variants);
+            self.varied_meshes += usize::from(is_varied);
             let surfaces =
                 mesh.subsets().iter().map(|subset| &mesh.materials()[usize::from(subset.layers[0])]);
             put(
@@ -158,8 +210,20 @@ impl Assets {
         MeshId(row)
     }
 
+    /// Land mixes the colours of its layers, and takes all else from the first.
+    fn subset_variant(&self, mesh: &Mesh, subset: &Subset, materials: &[MaterialId]) -> Variant {
+        let [first, others @ ..] =
+            subset.layers.map(|layer| self.material_variant(materials[usize::from(layer)]));
+        let variant = others.into_iter().fold(first, |all, other| all | other.only(Variant::FILTERED));
+        let indices = &mesh.indices()[subset.indices.start as usize..subset.indices.end as usize];
+        let is_tinted = variant.has(Variant::TRANSMISSIVE)
+            && indices.iter().any(|&index| has_hue(mesh.vertices()[index as usize].color));
+        if is_tinted { variant | Variant::TINTED } else { variant }
+    }
+
     fn release_geometry(&mut self, id: MeshId) {
         if self.meshes.release(id.0) {
+            self.varied_meshes -= usize::from(!self.variants[id.index()].is_empty());
             for material in std::mem::take(&mut self.mesh_materials[id.index()]) {
                 self.release_material(material);
             }
@@ -170,24 +234,43 @@ impl Assets {
     pub fn retain_material(&mut self, material: &Material) -> MaterialId {
         let (row, new) = self.materials.retain(material);
         if new {
-            let texture = material.texture.as_ref().map(|texture| self.retain_texture(texture));
+            material.textures().for_each(|texture| _ = self.retain_texture(texture));
+            for row in material.undrawn_textures().filter_map(|texture| self.textures.row_of(texture)) {
+                self.undrawn_users[row as usize] += 1;
+            }
+            let texture = material.texture.as_ref().and_then(|texture| self.texture_id(texture));
             put(&mut self.material_textures, row, texture);
+            let shader = material.shader.as_ref().map(|shader| self.shaders.retain(shader).0);
+            put(&mut self.material_variants, row, Variant::of(material, shader));
         }
         MaterialId(row)
     }
 
     /// Undoes one [`retain_material`](Self::retain_material).
     pub fn release_material(&mut self, id: MaterialId) {
-        if self.materials.release(id.0)
-            && let Some(texture) = self.material_textures[id.index()]
-        {
-            self.release_texture(texture);
+        let Some(material) = self.material(id).cloned().filter(|_| self.materials.release(id.0)) else {
+            return;
+        };
+        for row in material.undrawn_textures().filter_map(|texture| self.textures.row_of(texture)) {
+            self.undrawn_users[row as usize] -= 1;
+        }
+        for texture in material.textures() {
+            if let Some(id) = self.texture_id(texture) {
+                self.release_texture(id);
+            }
+        }
+        if let Some(row) = self.material_variant(id).shader_row() {
+            self.shaders.release(row);
         }
     }
 
     /// Counts a user of a texture.
     pub fn retain_texture(&mut self, texture: &Texture) -> TextureId {
-        TextureId(self.textures.retain(texture).0)
+        let (row, new) = self.textures.retain(texture);
+        if new {
+            put(&mut self.undrawn_users, row, 0);
+        }
+        TextureId(row)
     }
 
     /// Undoes one [`retain_texture`](Self::retain_texture).

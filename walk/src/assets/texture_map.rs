@@ -28,7 +28,7 @@ pub enum Filter {
     Nearest,
 }
 
-/// How a texture is filtered. The default is trilinear, and it alone is anisotropic.
+/// How a texture is filtered. The default is trilinear, which the renderer also makes anisotropic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Filters {

@@ -2,6 +2,7 @@
 //! and writes the commands. So do the sun's views.
 
 mod casters;
+mod grouping;
 mod modern;
 mod retail;
 mod writer;

@@ -3,6 +3,7 @@
 //! The depth test does the rest, so the depth buffer ends with each pixel's own surface. What writes depth is drawn in
 //! a fixed order, so that two surfaces in one plane do not change places as the camera moves.
 
+use super::grouping::Grouping;
 use super::writer::Writer;
 use super::zones::{cut_of, write_portals};
 use crate::assets::Queue;
@@ -43,6 +44,7 @@ impl List {
 struct Solids {
     opaque: List,
     masked: List,
+    grouping: Grouping,
 }
 
 impl Solids {
@@ -51,6 +53,7 @@ impl Solids {
         for list in [&mut self.opaque, &mut self.masked].into_iter().filter(|list| !list.commands.is_empty())
         {
             list.cut_to(None);
+            self.grouping.group(&mut list.commands, writer.assets);
             writer.enter(stage);
             writer.out.commands.append(&mut list.commands);
         }

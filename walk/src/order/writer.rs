@@ -6,7 +6,7 @@ use crate::{Command, Draw, DrawState, Op, Pose, Recording, Span, Stage};
 
 pub(super) struct Writer<'a> {
     pub out: &'a mut Recording,
-    assets: &'a Assets,
+    pub assets: &'a Assets,
     /// The stage of the last mark in the buffer.
     stage: Option<Stage>,
 }

@@ -20,7 +20,8 @@ pub enum Change<'a> {
     TextureRemoved(TextureId),
     /// A texture is used.
     TextureAdded(TextureId, &'a Texture),
-    /// A material is used, with the id of its texture.
+    /// A material is used, with the id of its own texture. Those of its maps have been added too, and
+    /// `World::texture_id` gives their ids.
     MaterialAdded(MaterialId, &'a Material, Option<TextureId>),
     /// A mesh is used, with the ids of its [materials](Mesh::materials).
     MeshAdded(MeshId, &'a Mesh, &'a [MaterialId]),
