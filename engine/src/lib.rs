@@ -50,6 +50,7 @@
 //! | Draw a frame in a wgpu pass | [`Renderer`] |
 //! | Draw it some other way | [`Frame::commands`], [`World::changes`] |
 //! | Build land, rooms and buildings | [`BlockDesc`], [`MeshDesc`], [`MaterialDesc`] |
+//! | Find the rooms of a level from its meshes and portals | [`rooms`] |
 //! | Load them | [`files`], [`World::stream_from`] |
 //! | Move things, and open doors | [`World::spawn`], [`World::set_door_open`], [`World::set_portal_open`] |
 //! | Animate a model | [`World::play`], [`Model::clip`], [`SkinnedMesh`] |
@@ -108,7 +109,6 @@ pub use frame::{Counters, Frame};
 pub use framewalk_walk::animation::{Clip, Influence, ModelNode, NodeId, SkinnedMesh};
 pub use framewalk_walk::handles::{AssetId, MoverId, ObjectId, PortalId, Subject};
 pub use framewalk_walk::names::Names;
-pub use framewalk_walk::y_up;
 pub use framewalk_walk::{
     Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, Branch, BuildingDesc,
     BuiltBlock, Camera, CellDesc, CellId, CellLamp, CellLight, Change, Command, Destination, DoorDesc, Draw,
@@ -120,6 +120,7 @@ pub use framewalk_walk::{
     TerrainDesc, Texture, TextureId, TextureMap, Timings, TraceEvent, Transform, Vertex, ViewOutline, Wrap,
     Zone, ZonePortal, Zones,
 };
+pub use framewalk_walk::{rooms, y_up};
 pub use glam;
 pub use movers::{EmitterDesc, Place};
 pub use occluders::OcclusionBuffer;

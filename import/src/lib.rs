@@ -9,5 +9,3 @@ pub mod dat;
 pub mod files;
 #[cfg(feature = "gltf")]
 pub mod gltf;
-#[cfg(any(feature = "dat", feature = "gltf"))]
-mod outline;

@@ -18,6 +18,7 @@ pub mod occlusion;
 mod order;
 pub mod ray_check;
 pub mod rays;
+pub mod rooms;
 mod settings;
 pub mod tables;
 pub mod visibility;

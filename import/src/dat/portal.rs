@@ -3,7 +3,7 @@
 use framewalk_walk::{BackPortal, Destination, Plane, PortalDesc};
 
 use super::records::{Parsed, Polygon, PortalFlags, Vertex};
-use crate::outline::convex_outline;
+use framewalk_walk::block::convex_outline;
 
 /// The portal with the outline of one polygon. One that is bent or concave gets its flat convex outline.
 pub fn portal(

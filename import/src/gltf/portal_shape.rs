@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use framewalk_walk::block::{MAX_PORTAL_POINTS, SHAPE_TOLERANCE};
+use framewalk_walk::block::{SHAPE_TOLERANCE, convex_outline, with_few_corners};
 use framewalk_walk::geometry::{edges, fan};
 use framewalk_walk::{Invalid, Plane};
 use glam::{DVec2, Vec3};
 
 use super::geometry::Geometry;
-use crate::outline::convex_outline;
 
 /// The most triangles of a `-portal` or a `-bound` mesh.
 pub const MAX_TRIANGLES: usize = 1024;
@@ -49,7 +48,7 @@ impl PortalShape {
         let (low, high) = (heights().fold(f32::MAX, f32::min), heights().fold(f32::MIN, f32::max));
         let plane = Plane { normal, d: -low.midpoint(high) };
 
-        let mut polygon = convex_outline(&points, plane);
+        let polygon = convex_outline(&points, plane);
         let outlined = fan(&polygon).map(area).sum::<Vec3>().length();
         if outlined < SHAPE_TOLERANCE * SHAPE_TOLERANCE {
             fault("has no area; make it one flat face that fills the opening");
@@ -60,10 +59,7 @@ impl PortalShape {
         } else if is_concave(&polygon, normal, &faces) {
             fault("is concave; split it into convex portals, or fill its hollow");
         }
-        while polygon.len() > MAX_PORTAL_POINTS {
-            drop_an_edge(&mut polygon, normal);
-        }
-        Some(Self { name: name.into(), polygon, plane })
+        Some(Self { name: name.into(), polygon: with_few_corners(polygon, normal), plane })
     }
 
     pub fn middle(&self) -> Vec3 {
@@ -117,20 +113,4 @@ fn clipped(polygon: &[DVec2], height: impl Fn(DVec2) -> f64) -> Vec<DVec2> {
         }
     }
     kept
-}
-
-/// Lengthens the neighbours of one edge until they meet, where that adds the least area.
-fn drop_an_edge(polygon: &mut Vec<Vec3>, normal: Vec3) {
-    let count = polygon.len();
-    let meeting = |edge: usize| {
-        let [before, from, to, after] = [count - 1, 0, 1, 2].map(|step| polygon[(edge + step) % count]);
-        let (onward, next) = (from - before, after - to);
-        let along = (to - from).cross(next).dot(normal) / onward.cross(next).dot(normal);
-        let point = from + onward * along;
-        (along >= 0.0 && point.is_finite()).then(|| (area([from, point, to]).length(), edge, point))
-    };
-    let (_, edge, point) =
-        (0..count).filter_map(meeting).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, 0, polygon[0]));
-    polygon[edge] = point;
-    polygon.remove((edge + 1) % count);
 }

@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How far outside its block a building's portal may be, in metres: it stays within the neighbours.
-const MAX_PORTAL_OVERHANG: f32 = BLOCK_SIZE - 1.0;
+pub(crate) const MAX_PORTAL_OVERHANG: f32 = BLOCK_SIZE - 1.0;
 /// How far before or behind a portal a wall may be and still fill it, in metres.
 const WALL_DEPTH: f32 = 0.5;
 /// The share of an opening's area that walls must fill. The rest is allowed for rounding.

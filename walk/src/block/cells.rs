@@ -67,6 +67,7 @@ pub struct Cells {
     pub partition: Partition,
     /// Over `bounds`.
     bvh: Bvh,
+    hull: Aabb,
 }
 
 impl Cells {
@@ -78,6 +79,11 @@ impl Cells {
     /// The row of the cell with this number.
     pub fn index_of(&self, number: u16) -> Option<CellIndex> {
         self.number.binary_search(&number).ok().map(|row| CellIndex(row as u32))
+    }
+
+    /// The box of all their `bounds`.
+    pub fn hull(&self) -> Aabb {
+        self.hull
     }
 
     /// The cells whose `bounds` meet a box in the block's space, in a fixed order.
@@ -192,6 +198,7 @@ impl Cells {
             }
         }
         self.bvh = Bvh::new(&self.bounds);
+        self.hull = self.bounds.iter().copied().reduce(Aabb::union).unwrap_or_default();
     }
 
     fn push(&mut self, desc: &CellDesc, portals: &mut Portals) -> Result<(), Invalid> {

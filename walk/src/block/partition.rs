@@ -56,8 +56,15 @@ impl Leaf {
     pub const OUTDOORS: Self = Self { space: Destination::Outside, is_solid: false };
 }
 
+impl From<Leaf> for Branch {
+    fn from(leaf: Leaf) -> Self {
+        if leaf.is_solid { Self::Solid(leaf.space) } else { Self::Open(leaf.space) }
+    }
+}
+
 impl Branch {
-    fn follow(self) -> Result<usize, Leaf> {
+    /// The index of its node, or else its leaf.
+    pub(crate) fn follow(self) -> Result<usize, Leaf> {
         match self {
             Self::Node(node) => Ok(node as usize),
             Self::Open(space) => Err(Leaf { space, is_solid: false }),
@@ -111,7 +118,7 @@ impl Partition {
         self.nodes.is_empty()
     }
 
-    fn root(&self) -> Branch {
+    pub(crate) fn root(&self) -> Branch {
         if self.is_empty() { Branch::Open(Destination::Outside) } else { Branch::Node(0) }
     }
 

@@ -121,7 +121,7 @@ impl Volume {
 }
 
 /// The inward planes of a box that is grown by `margin`.
-pub(super) fn box_planes(bounds: Aabb, margin: f32) -> [Plane; 6] {
+pub(crate) fn box_planes(bounds: Aabb, margin: f32) -> [Plane; 6] {
     std::array::from_fn(|side| {
         let (axis, normal) = (side / 2, Vec3::AXES[side / 2]);
         if side % 2 == 0 {

@@ -12,6 +12,9 @@ use super::{Block, Identity, ListId, Object, PartFlags, Tables};
 use crate::block::{Leaf, ON_PLANE, Target};
 use crate::{Aabb, BlockId, CellId, CellIndex, Destination, Landcell, Location, Mesh, Transform, Viewpoint};
 
+/// A triangle that is farther than this from all of a block's rooms, in metres, is outdoors.
+const WALL_REACH: f32 = 2.0;
+
 /// Where something is, as far as partitions say.
 #[derive(Default, PartialEq)]
 pub(super) struct Touched {
@@ -103,8 +106,7 @@ fn visit_leaves(
         return only.into_iter().for_each(visit);
     }
     if let Some((mesh, affine)) = mesh {
-        let rooms = cells.bounds.iter().copied().fold(Aabb::NOWHERE, Aabb::union);
-        let rooms = Aabb { min: rooms.min - ON_PLANE, max: rooms.max + ON_PLANE };
+        let rooms = Aabb { min: cells.hull().min - WALL_REACH, max: cells.hull().max + WALL_REACH };
         let mut left = mesh.indices().len() / 3;
         for (corners, _) in mesh.triangles_meeting(rooms.transformed(affine.inverse())) {
             cells.partition.visit_touched(&corners.map(|corner| affine.transform_point3(corner)), &mut visit);

@@ -1,7 +1,9 @@
 //! Making a portal of any cloud of points.
 
-use framewalk_walk::Plane;
 use glam::{Vec2, Vec3, vec2};
+
+use super::MAX_PORTAL_POINTS;
+use crate::Plane;
 
 /// A corner that stands out less than this, in metres, is dropped.
 const LEAST_CORNER: f32 = 1e-4;
@@ -41,4 +43,28 @@ pub fn convex_outline(points: &[Vec3], plane: Plane) -> Vec<Vec3> {
         }
     }
     kept.into_iter().map(|(_, point)| point - plane.normal * plane.distance(point)).collect()
+}
+
+/// A convex polygon with no more corners than a portal may have, which holds the given one.
+pub fn with_few_corners(mut polygon: Vec<Vec3>, normal: Vec3) -> Vec<Vec3> {
+    while polygon.len() > MAX_PORTAL_POINTS {
+        drop_an_edge(&mut polygon, normal);
+    }
+    polygon
+}
+
+/// Lengthens the neighbours of one edge until they meet, where that adds the least area.
+fn drop_an_edge(polygon: &mut Vec<Vec3>, normal: Vec3) {
+    let count = polygon.len();
+    let meeting = |edge: usize| {
+        let [before, from, to, after] = [count - 1, 0, 1, 2].map(|step| polygon[(edge + step) % count]);
+        let (onward, next) = (from - before, after - to);
+        let along = (to - from).cross(next).dot(normal) / onward.cross(next).dot(normal);
+        let point = from + onward * along;
+        (along >= 0.0 && point.is_finite()).then(|| ((point - from).cross(to - from).length(), edge, point))
+    };
+    let (_, edge, point) =
+        (0..count).filter_map(meeting).min_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or((0.0, 0, polygon[0]));
+    polygon[edge] = point;
+    polygon.remove((edge + 1) % count);
 }
