@@ -11,8 +11,9 @@ use super::level::Level;
 /// Faces this near one another, in metres, are the two sides of one wall.
 const TOUCHING: f32 = 0.002;
 
-/// Makes each triangle of a shell one-sided if it lies back to back with another shell.
-pub fn hide_backs(level: &mut Level<'_>) {
+/// Makes each triangle of a shell one-sided if it lies back to back with another shell. For each room and then
+/// each building, gives a point just before each such triangle.
+pub fn hide_backs(level: &mut Level<'_>) -> Vec<Vec<Vec3>> {
     let owners = level.rooms.iter_mut().chain(&mut level.buildings);
     let mut shells: Vec<&mut Geometry> = owners.map(|owner| &mut owner.shell).collect();
     let faces = shells.iter().enumerate().flat_map(|(owner, shell)| {
@@ -20,13 +21,20 @@ pub fn hide_backs(level: &mut Level<'_>) {
         opaque.map(move |(corners, _)| (Aabb::around(corners), (owner, corners)))
     });
     let faces = Tree::new(faces.collect());
+    let mut fronts = Vec::new();
     for (owner, shell) in shells.iter_mut().enumerate() {
         let is_backed = |corners| is_backed(&faces, owner, corners);
         let backed: Vec<_> =
             shell.0.iter_mut().filter_map(|submesh| take_backed(submesh, is_backed)).collect();
+        let backed = Geometry(backed);
+        let before = |[a, b, c]: [Vec3; 3]| {
+            (a + b + c) / 3.0 + (b - a).cross(c - a).normalize_or_zero() * 2.0 * TOUCHING
+        };
+        fronts.push(backed.triangles().map(|(corners, _)| before(corners)).collect());
         shell.0.retain(|submesh| !submesh.triangles.is_empty());
-        shell.0.extend(backed);
+        shell.0.extend(backed.0);
     }
+    fronts
 }
 
 fn take_backed(submesh: &mut Submesh, is_backed: impl Fn([Vec3; 3]) -> bool) -> Option<Submesh> {

@@ -6,7 +6,7 @@ use framewalk_walk::{Invalid, require};
 use glam::Vec3;
 
 use super::level::Level;
-use super::portal_shape::{MAX_TRIANGLES, PortalShape};
+use super::portal_shape::PortalShape;
 use super::ray_probe::{Neighbours, RayProbe, Space};
 use crate::files::Warnings;
 
@@ -16,7 +16,6 @@ const TWINS_WITHIN: f32 = 0.5;
 const PARALLEL: f32 = 0.95;
 /// The most portals in one place.
 const MAX_TWINS: usize = 16;
-const MAX_PORTALS: usize = 1 << 17;
 
 /// A way from a room to another, or to the outdoors.
 pub struct Connection {
@@ -25,41 +24,28 @@ pub struct Connection {
     pub polygon: Vec<Vec3>,
     pub room: usize,
     pub beyond: Option<usize>,
+    /// The level's portals that are in it.
+    pub twins: Vec<usize>,
 }
 
 /// Finds the openings, and turns each room's shell to face them.
 pub fn find(
     level: &mut Level<'_>,
+    portals: &[PortalShape],
     faults: &mut Vec<Invalid>,
     warnings: &mut Warnings,
 ) -> Result<Vec<Connection>, Invalid> {
-    let count = level.portals.len();
-    require!(count <= MAX_PORTALS, "portals", "there are {count}; split the level to at most {MAX_PORTALS}");
-    for (name, geometry) in &level.portals {
-        let count = geometry.triangles().count();
-        let item = format_args!("portal {name:?}");
-        require!(
-            count <= MAX_TRIANGLES,
-            item,
-            "has {count} triangles; make it one flat face of at most {MAX_TRIANGLES}"
-        );
-    }
-    let portals: Vec<_> = level
-        .portals
-        .iter()
-        .filter_map(|(name, geometry)| PortalShape::new(name, geometry, faults))
-        .collect();
     if portals.is_empty() {
         return Ok(Vec::new());
     }
-    let (probe, has_outdoors) = (RayProbe::new(level, &portals), level.has_outdoors());
+    let (probe, has_outdoors) = (RayProbe::new(level, portals), level.has_outdoors());
     let (mut connections, mut facing, mut taken) =
         (Vec::new(), vec![0; level.rooms.len()], vec![false; portals.len()]);
     for first in 0..portals.len() {
         if taken[first] {
             continue;
         }
-        let (portal, neighbours) = with_twins(&probe, &portals, first, &mut taken, faults)?;
+        let (portal, neighbours, twins) = with_twins(&probe, portals, first, &mut taken, faults)?;
         let mut fault =
             |fault: &str| faults.push(Invalid::new(format_args!("portal {:?}", portal.name), fault));
         let (room, beyond) = match rooms_of(level, neighbours.sides, has_outdoors) {
@@ -81,7 +67,7 @@ pub fn find(
         if neighbours.sides[0] != Space::Room(room) {
             polygon.reverse();
         }
-        connections.push(Connection { name: portal.name.clone(), polygon, room, beyond });
+        connections.push(Connection { name: portal.name.clone(), polygon, room, beyond, twins });
     }
     for (room, _) in level.rooms.iter_mut().zip(facing).filter(|(_, fronts)| *fronts < 0) {
         if room.shell.0.iter().any(|submesh| !submesh.material.two_sided) {
@@ -91,6 +77,7 @@ pub fn find(
             );
         }
         room.shell.turn_inside_out();
+        room.keep_shell();
     }
     Ok(connections)
 }
@@ -116,14 +103,14 @@ fn rooms_of(
 }
 
 /// Finds the twins of a portal, which are its copies in the same opening, and marks them all as `taken`. Gives the
-/// widest of them, or else the one whose rays agree best on the rooms.
+/// widest of them, or else the one whose rays agree best on the rooms, and all their numbers.
 fn with_twins<'a>(
     probe: &RayProbe,
     portals: &'a [PortalShape],
     first: usize,
     taken: &mut [bool],
     faults: &mut Vec<Invalid>,
-) -> Result<(&'a PortalShape, Neighbours), Invalid> {
+) -> Result<(&'a PortalShape, Neighbours, Vec<usize>), Invalid> {
     let portal = &portals[first];
     let mut near = probe.portals_near(portal, TWINS_WITHIN);
     let item = format_args!("portal {:?}", portal.name);
@@ -167,5 +154,6 @@ fn with_twins<'a>(
     let widest = |one: &PortalShape| twins.iter().all(|&twin| holds(one, &portals[twin]));
     let best =
         candidates.max_by(|a, b| widest(a.0).cmp(&widest(b.0)).then(a.1.certainty.total_cmp(&b.1.certainty)));
-    Ok(best.unwrap_or((portal, own)))
+    let (portal, neighbours) = best.unwrap_or((portal, own));
+    Ok((portal, neighbours, twins))
 }

@@ -10,6 +10,7 @@ use framewalk_walk::{
 use glam::{Affine3A, Vec3};
 
 use super::ORIGIN;
+use super::adoption::adopt;
 use super::connections::Connection;
 use super::geometry::Geometry;
 use super::intrusion::intruded_buildings;
@@ -73,8 +74,6 @@ pub fn lay_out(
     let anchors =
         anchors(&bounds, rooms, connections.iter().map(|connection| connection.room).zip(far_sides));
 
-    let intruded = intruded_buildings(level, warnings);
-
     for (room, anchor) in level.rooms.iter().zip(&anchors) {
         let block = map.block(anchor.block);
         let number = usize::from(*CellId::INTERIOR_NUMBERS.start()) + block.cells.len();
@@ -93,6 +92,8 @@ pub fn lay_out(
         add_cell(map, map.cells[index], room, &sides[index], anchors[index].origin, faults)
             .map_err(|fault| fault.within(format_args!("room {:?}", room.name)))?;
     }
+    adopt(level, map)?;
+    let intruded = intruded_buildings(level, warnings);
     for (index, building) in (rooms..).zip(&mut level.buildings) {
         level.objects.extend(take_blended(building, None));
         add_building(
@@ -159,6 +160,8 @@ fn take_blended(owner: &mut Enclosure, room: Option<usize>) -> Vec<Placed> {
         geometry: Rc::new(Geometry(vec![submesh])),
         affine: Affine3A::IDENTITY,
         room,
+        is_prop: true,
+        number: usize::MAX,
     };
     blended.map(placed).collect()
 }
@@ -191,7 +194,7 @@ fn add_cell(
             faults.push(Invalid::new(format_args!("room {:?}", room.name), fault));
         }
     }
-    map.block(id.block()).cells[usize::from(id.number() - CellId::INTERIOR_NUMBERS.start())] = cell;
+    *map.cell_mut(id) = cell;
     map.names.cells.insert(id, room.name.clone());
     Ok(())
 }
@@ -234,6 +237,9 @@ fn portals(
     );
     let portal = |(index, side): (u16, &PortalSide<'_>)| {
         map.names.portals.insert(id(index), side.connection.name.clone());
+        if side.is_front {
+            side.connection.twins.iter().for_each(|&twin| map.portals[twin].push(id(index)));
+        }
         let mut polygon: Vec<_> = side.connection.polygon.iter().map(|&point| point - origin).collect();
         if !side.is_front {
             polygon.reverse();

@@ -1,15 +1,16 @@
-//! The file's nodes, sorted by their names into rooms, buildings, portals and objects.
+//! The file's nodes, sorted by their names into rooms, buildings, portals, doors, markers and objects.
 //! Everything here is in the level's space: the file's, turned to Z up.
 
 use std::rc::Rc;
 
 use framewalk_walk::names::without_ending;
-use framewalk_walk::{Aabb, Invalid, require};
+use framewalk_walk::{Aabb, Invalid, MarkerDesc, require};
 use glam::{Affine3A, Vec3};
 use gltf_json::Node;
 
 use super::document::{Document, look_up};
 use super::geometry::Geometry;
+use super::markers::MarkerTest;
 use super::meshes::{Meshes, NodeMesh};
 use super::nodes::{local_transform, top_nodes};
 use crate::files::Warnings;
@@ -21,6 +22,11 @@ pub const MAX_EXTENT: f32 = 12_000.0;
 #[derive(Default)]
 pub struct Enclosure {
     pub name: String,
+    /// A room's node's origin.
+    pub origin: Vec3,
+    /// The meshes beneath it that are no props.
+    pub pieces: Vec<Placed>,
+    /// Those as one, once they are [joined](Level::join_shells).
     pub shell: Geometry,
     /// A room's `-bound` meshes.
     pub bound: Geometry,
@@ -34,6 +40,18 @@ pub struct Placed {
     pub geometry: Rc<Geometry>,
     pub affine: Affine3A,
     pub room: Option<usize>,
+    /// Whether it is a `-prop` or beneath one.
+    pub is_prop: bool,
+    /// Its place in the file's order.
+    pub number: usize,
+}
+
+/// A `-door` node, with the meshes beneath it.
+pub struct Leaf {
+    pub name: String,
+    pub origin: Vec3,
+    pub pieces: Vec<Placed>,
+    building: Option<usize>,
 }
 
 /// A node that has a camera or a lamp.
@@ -50,6 +68,8 @@ pub struct Level<'a> {
     pub buildings: Vec<Enclosure>,
     pub portals: Vec<(String, Geometry)>,
     pub objects: Vec<Placed>,
+    pub leaves: Vec<Leaf>,
+    pub markers: Vec<MarkerDesc>,
     pub cameras_and_lamps: Vec<CameraOrLamp<'a>>,
 }
 
@@ -60,12 +80,20 @@ struct Context {
     building: Option<usize>,
     room: Option<usize>,
     prop: Option<Rc<str>>,
+    leaf: Option<usize>,
+    /// The latest portal above it.
+    portal: usize,
+    /// The name of a parent that has no mesh.
+    name: Option<Rc<str>>,
 }
 
 struct NodeSorter<'a, 'b> {
     meshes: &'b mut Meshes<'a>,
     warnings: &'b mut Warnings,
+    markers: MarkerTest<'a>,
     level: Level<'a>,
+    /// How many meshes have been placed.
+    placed: usize,
 }
 
 impl<'a> Level<'a> {
@@ -76,7 +104,13 @@ impl<'a> Level<'a> {
         warnings: &mut Warnings,
     ) -> Result<Self, Invalid> {
         let nodes = &document.root.nodes;
-        let mut sorter = NodeSorter { meshes, warnings, level: Self::default() };
+        let mut sorter = NodeSorter {
+            meshes,
+            warnings,
+            markers: MarkerTest::new(document),
+            level: Self::default(),
+            placed: 0,
+        };
         let mut pending: Vec<_> =
             top_nodes(document)?.into_iter().rev().map(|top| (top, Context::default())).collect();
         let mut visited = vec![false; nodes.len()];
@@ -98,8 +132,48 @@ impl<'a> Level<'a> {
         Ok(sorter.level)
     }
 
+    fn add(&mut self, piece: Placed, building: Option<usize>) {
+        match (piece.room, building) {
+            (Some(room), _) if !piece.is_prop => self.rooms[room].pieces.push(piece),
+            (None, Some(building)) if !piece.is_prop => self.buildings[building].pieces.push(piece),
+            _ => self.objects.push(piece),
+        }
+    }
+
+    /// Makes a `-door` that stands in no portal what it would be under another name.
+    pub fn put_back(&mut self, leaf: Leaf) {
+        leaf.pieces.into_iter().for_each(|piece| self.add(piece, leaf.building));
+    }
+
+    /// Makes the shell of each room and building of its pieces.
+    pub fn join_shells(&mut self, meshes: &mut Meshes<'_>) -> Result<(), Invalid> {
+        for owner in self.rooms.iter_mut().chain(&mut self.buildings) {
+            for Placed { name, geometry, affine, .. } in &owner.pieces {
+                meshes.spend(geometry.size()).map_err(|fault| fault.within(format_args!("node {name:?}")))?;
+                owner.shell.0.extend(Geometry::clone(geometry).transformed(*affine).0);
+            }
+        }
+        Ok(())
+    }
+
     pub fn has_outdoors(&self) -> bool {
         !self.buildings.is_empty() || self.objects.iter().any(|object| object.room.is_none())
+    }
+}
+
+impl Enclosure {
+    /// Whether its author has given it a shape. If not, it only names the room that it stands in.
+    pub fn is_marked(&self) -> bool {
+        !self.pieces.is_empty() || !self.bound.0.is_empty()
+    }
+
+    /// Makes its shell its one piece, after the shell has been mended.
+    pub fn keep_shell(&mut self) {
+        self.pieces.truncate(1);
+        for piece in &mut self.pieces {
+            (piece.geometry, piece.affine) = (Rc::new(self.shell.clone()), Affine3A::IDENTITY);
+            piece.name = format!("{} (shell)", self.name);
+        }
     }
 }
 
@@ -114,76 +188,117 @@ impl<'a> NodeSorter<'a, '_> {
         context.affine *= local_transform(node);
         require!(context.affine.is_finite(), "transform", "is not finite; set it again");
 
-        let level = &mut self.level;
-        if let Some(name) = without_ending(name, "-building") {
-            (context.building, context.room, context.prop) = (Some(level.buildings.len()), None, None);
-            level.buildings.push(Enclosure { name, ..Enclosure::default() });
-        } else if let Some(name) = without_ending(name, "-room") {
-            (context.room, context.prop) = (Some(level.rooms.len()), None);
-            level.rooms.push(Enclosure { name, building: context.building, ..Enclosure::default() });
-        } else if let Some(name) = without_ending(name, "-prop") {
-            context.prop = Some(name.into());
+        // An optimiser moves a node's mesh to an unnamed child, which then goes by the node's name.
+        let lent = context.name.take().filter(|_| node.name.as_ref().is_none_or(String::is_empty));
+        if lent.is_none() {
+            self.read_name(name, context);
         }
+        if node.mesh.is_none() {
+            context.name = lent.clone().or_else(|| node.name.as_deref().map(Rc::from));
+        }
+        let own = name;
+        let name = lent.as_deref().filter(|_| node.mesh.is_some()).unwrap_or(name);
+        self.level.markers.extend(self.markers.marker(index, name, context.affine));
         if node.camera.is_some()
             || node.extensions.as_ref().is_some_and(|all| all.khr_lights_punctual.is_some())
         {
-            level.cameras_and_lamps.push(CameraOrLamp {
-                name: name.into(),
+            let name = lent.as_deref().unwrap_or(own).into();
+            self.level.cameras_and_lamps.push(CameraOrLamp {
+                name,
                 node,
                 affine: context.affine,
                 room: context.room,
             });
         }
-
         if node.mesh.is_none() {
-            if without_ending(name, "-portal").is_some() {
-                level.portals.push((name.into(), Geometry::default()));
-            }
             return Ok(());
         }
         let NodeMesh { geometry, bounds, affines } =
             self.meshes.of_node(node, index, context.affine, self.warnings)?;
-        for affine in affines {
+        for (instance, affine) in affines.into_iter().enumerate() {
             let Aabb { min, max } = bounds.transformed(affine);
             require!(
                 [min, max].iter().all(|corner| corner.abs().cmple(Vec3::splat(MAX_EXTENT)).all()),
                 "mesh",
                 "reaches from {min} to {max}; keep the level within {MAX_EXTENT} m of the origin, in metres"
             );
-            self.place(name, &geometry, affine, context)?;
+            self.place(name, &geometry, (instance, affine), context)?;
         }
         Ok(())
+    }
+
+    /// Starts what the ending of a node's name says that it is.
+    fn read_name(&mut self, name: &str, context: &mut Context) {
+        let (level, origin) = (&mut self.level, context.affine.translation.into());
+        if let Some(name) = without_ending(name, "-building") {
+            (context.building, context.room) = (Some(level.buildings.len()), None);
+            (context.prop, context.leaf) = (None, None);
+            level.buildings.push(Enclosure { name, ..Enclosure::default() });
+        } else if let Some(name) = without_ending(name, "-room") {
+            (context.room, context.prop, context.leaf) = (Some(level.rooms.len()), None, None);
+            level.rooms.push(Enclosure { name, origin, building: context.building, ..Enclosure::default() });
+        } else if let Some(name) = without_ending(name, "-prop") {
+            context.prop = Some(name.into());
+        } else if without_ending(name, "-door").is_some() {
+            context.leaf = Some(level.leaves.len());
+            level.leaves.push(Leaf {
+                name: name.into(),
+                origin,
+                pieces: Vec::new(),
+                building: context.building,
+            });
+        } else if without_ending(name, "-portal").is_some() {
+            context.portal = level.portals.len();
+            level.portals.push((name.into(), Geometry::default()));
+        }
     }
 
     fn place(
         &mut self,
         name: &str,
         geometry: &Rc<Geometry>,
-        affine: Affine3A,
+        (instance, affine): (usize, Affine3A),
         context: &Context,
     ) -> Result<(), Invalid> {
         let level = &mut self.level;
         let mut copy =
             || self.meshes.spend(geometry.size()).map(|()| Geometry::clone(geometry).transformed(affine));
         if without_ending(name, "-portal").is_some() {
-            level.portals.push((name.into(), copy()?));
-            return Ok(());
-        }
-        match (context.room, context.building) {
-            (Some(room), _) if without_ending(name, "-bound").is_some() => {
-                level.rooms[room].bound.0.extend(copy()?.0)
+            match instance {
+                0 => level.portals[context.portal].1.0.extend(copy()?.0),
+                _ => level.portals.push((name.into(), copy()?)),
             }
-            _ if without_ending(name, "-bound").is_some() => {
-                self.warnings.add(format_args!("node {name:?}"), "is skipped; put a bound beneath its room");
+        } else if without_ending(name, "-bound").is_some() {
+            match context.room {
+                Some(room) => level.rooms[room].bound.0.extend(copy()?.0),
+                None => self
+                    .warnings
+                    .add(format_args!("node {name:?}"), "is skipped; put a bound beneath its room"),
             }
-            (Some(room), _) if context.prop.is_none() => level.rooms[room].shell.0.extend(copy()?.0),
-            (None, Some(building)) if context.prop.is_none() => {
-                level.buildings[building].shell.0.extend(copy()?.0)
-            }
-            _ if geometry.0.is_empty() => {}
-            (room, _) => {
-                let name = context.prop.as_deref().unwrap_or(name).into();
-                level.objects.push(Placed { name, geometry: Rc::clone(geometry), affine, room });
+        } else if !geometry.0.is_empty() {
+            let piece = Placed {
+                name: context.prop.as_deref().unwrap_or(name).into(),
+                geometry: Rc::clone(geometry),
+                affine,
+                room: context.room,
+                is_prop: context.prop.is_some(),
+                number: self.placed,
+            };
+            self.placed += 1;
+            match context.leaf {
+                // Each instance of a leaf is a door of its own.
+                Some(leaf) if instance > 0 => {
+                    let (origin, Leaf { name, building, .. }) =
+                        (affine.translation.into(), &level.leaves[leaf]);
+                    level.leaves.push(Leaf {
+                        name: name.clone(),
+                        origin,
+                        pieces: vec![piece],
+                        building: *building,
+                    });
+                }
+                Some(leaf) => level.leaves[leaf].pieces.push(piece),
+                None => level.add(piece, context.building),
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use framewalk_walk::{BlockDesc, BlockId, CellId, Landcell, Names};
+use framewalk_walk::{BlockDesc, BlockId, CellDesc, CellId, Landcell, Names, PortalId};
 use glam::Vec3;
 
 use super::ORIGIN;
@@ -13,11 +13,22 @@ pub struct Map {
     pub names: Names,
     /// By room.
     pub cells: Vec<CellId>,
+    /// By portal of the level that has an area: a cell's side of each opening that it fills.
+    pub portals: Vec<Vec<PortalId>>,
 }
 
 impl Map {
     pub fn block(&mut self, id: BlockId) -> &mut BlockDesc {
         self.blocks.entry(id).or_insert_with(|| BlockDesc::new(id))
+    }
+
+    /// One of `cells`. Those of a block are numbered in order.
+    pub fn cell(&self, id: CellId) -> &CellDesc {
+        &self.blocks[&id.block()].cells[usize::from(id.number() - CellId::INTERIOR_NUMBERS.start())]
+    }
+
+    pub fn cell_mut(&mut self, id: CellId) -> &mut CellDesc {
+        &mut self.block(id.block()).cells[usize::from(id.number() - CellId::INTERIOR_NUMBERS.start())]
     }
 
     /// The block of a room, or else the one under a point of the level.

@@ -1,18 +1,22 @@
 //! Levels and models from `.gltf` and `.glb` files. `docs/levels.md` says how to make one.
 
 mod accessors;
+mod adoption;
 mod backing;
 mod cameras;
 mod clips;
 mod connections;
 mod document;
+mod doors;
 mod extensions;
+mod found;
 mod geometry;
 mod interiors;
 mod intrusion;
 mod lamps;
 mod level;
 mod map;
+mod markers;
 mod materials;
 mod meshes;
 mod meshopt;
@@ -22,7 +26,9 @@ mod objects;
 mod portal_shape;
 mod primitives;
 mod ray_probe;
+mod rooms;
 mod seams;
+mod sharing;
 mod skins;
 
 pub use model::{ModelFile, read_model};
@@ -36,6 +42,7 @@ use self::document::Document;
 use self::level::Level;
 use self::map::Map;
 use self::meshes::Meshes;
+use self::objects::ObjectMaker;
 use crate::files::{FileError, NamedCamera, Warning, Warnings};
 
 /// Where a file's origin is put: in the middle of the map, and of a landcell. The file's (x, y, z) is
@@ -73,7 +80,7 @@ pub struct Leak {
     pub into: Option<String>,
     /// A line from inside the room, through the hole and out. Its points are in the space of [`ORIGIN`]'s block.
     pub path: Vec<Location>,
-    /// Where that line is most closely walled in, which is as a rule the hole.
+    /// The point of that line that is most likely the hole.
     pub hole: Location,
 }
 
@@ -111,26 +118,20 @@ fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, I
     extensions::warn_of_unread(&document.root, warnings);
     (0..document.animations.len())
         .for_each(|number| warnings.dropped(format_args!("animation {number}"), "motion"));
-    let (mut meshes, mut map, mut faults) = (Meshes::new(document), Map::default(), Vec::new());
+    let (mut meshes, mut map) = (Meshes::new(document), Map::default());
     let mut level = Level::read(document, &mut meshes, warnings)?;
-    let connections = connections::find(&mut level, &mut faults, warnings)?;
-    backing::hide_backs(&mut level);
-    interiors::lay_out(&mut level, &connections, &mut map, &mut faults, warnings)?;
-    objects::lay_out(&level.objects, &mut meshes, &mut map)?;
+    let rooms::Outcome { doors, faults, leaks } =
+        rooms::lay_out(&mut level, &mut meshes, &mut map, warnings)?;
+    let mut maker = ObjectMaker::new(&mut meshes);
+    maker.lay_out(&level.objects, &mut map)?;
+    doors::lay_out(&doors, &mut maker, &mut map)?;
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");
     }
     let atmosphere =
         lamps::add_lamps(document, &level.cameras_and_lamps, &mut map, warnings)?.unwrap_or_default();
+    markers::lay_out(level.markers, &mut map, warnings);
     let blocks = map.blocks.into_values().map(BlockDesc::build).collect::<Result<Vec<_>, _>>()?;
     let poses = cameras::poses(document, &level.cameras_and_lamps, &blocks, warnings)?;
-    Ok(GltfFile {
-        blocks,
-        poses,
-        atmosphere,
-        names: map.names,
-        faults,
-        leaks: Vec::new(),
-        warnings: Vec::new(),
-    })
+    Ok(GltfFile { blocks, poses, atmosphere, names: map.names, faults, leaks, warnings: Vec::new() })
 }

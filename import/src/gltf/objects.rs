@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use framewalk_walk::{BLOCK_SIZE, Invalid, Mesh, Model, ObjectDesc, ObjectId, Part, Transform};
+use framewalk_walk::{BLOCK_SIZE, BlockId, Invalid, Mesh, Model, ObjectDesc, ObjectId, Part, Transform};
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
 use super::geometry::Geometry;
@@ -20,10 +20,38 @@ const ROUNDING: f32 = 1e-5;
 /// Meshes, each with the point of the surface that its object stands at. That is its origin, unless it shares one.
 type Pieces = Rc<[(Mesh, Vec3)]>;
 
-pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Result<(), Invalid> {
-    let mut widths = HashMap::new();
-    let mut made: HashMap<(*const Geometry, [u32; 9]), Pieces> = HashMap::new();
-    for (Placed { name, geometry, affine, room }, shared) in objects.iter().zip(shared_origins(objects)) {
+/// Makes each mesh once for each way in which it is stretched.
+pub struct ObjectMaker<'a, 'b> {
+    meshes: &'b mut Meshes<'a>,
+    widths: HashMap<*const Geometry, f32>,
+    made: HashMap<(*const Geometry, [u32; 9]), Pieces>,
+}
+
+impl<'a, 'b> ObjectMaker<'a, 'b> {
+    pub fn new(meshes: &'b mut Meshes<'a>) -> Self {
+        Self { meshes, widths: HashMap::new(), made: HashMap::new() }
+    }
+
+    pub fn lay_out(&mut self, objects: &[Placed], map: &mut Map) -> Result<(), Invalid> {
+        for (placed, shared) in objects.iter().zip(shared_origins(objects)) {
+            for (block, object) in self.objects(placed, shared, map)? {
+                let objects = &mut map.block(block).objects;
+                objects.push(object);
+                let index = objects.len() as u32 - 1;
+                map.names.objects.insert(ObjectId::Static { block, index }, placed.name.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// The objects of a placed mesh, each with its block. `shared` is the origin that it shares with others, if any.
+    pub fn objects(
+        &mut self,
+        placed: &Placed,
+        shared: Option<Vec3>,
+        map: &Map,
+    ) -> Result<Vec<(BlockId, ObjectDesc)>, Invalid> {
+        let (Placed { name, geometry, affine, room, .. }, Self { meshes, widths, made }) = (placed, self);
         let (rotation, stretch) = factored(affine.matrix3.into());
         let width = *widths.entry(Rc::as_ptr(geometry)).or_insert_with(|| width(geometry));
         // A part's own scale is uniform here, since retail's drawing sphere is off centre under any other.
@@ -40,10 +68,12 @@ pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Re
             None => {
                 let pieces = pieces(geometry, baked, shared.map(own_space), meshes)
                     .map_err(|fault| fault.within(format_args!("node {name:?}")))?;
-                Rc::clone(made.entry(key).or_insert(pieces))
+                // A mesh that is made round a shared origin suits no other place.
+                if shared.is_some() { pieces } else { Rc::clone(made.entry(key).or_insert(pieces)) }
             }
         };
 
+        let mut objects = Vec::new();
         for (mesh, middle) in pieces.iter() {
             meshes.spend(mesh.subsets().len())?;
             let point = Vec3::from(affine.translation) + rotation * (*middle * scale);
@@ -56,13 +86,10 @@ pub fn lay_out(objects: &[Placed], meshes: &mut Meshes<'_>, map: &mut Map) -> Re
             let model =
                 Model::from(Part::new(mesh.clone()).with_transform(part).with_scale(Vec3::splat(scale)));
             let cell = room.map(|room| map.cells[room].number());
-            let objects = &mut map.block(block).objects;
-            objects.push(ObjectDesc::new(model, object, cell));
-            let index = objects.len() as u32 - 1;
-            map.names.objects.insert(ObjectId::Static { block, index }, name.clone());
+            objects.push((block, ObjectDesc::new(model, object, cell)));
         }
+        Ok(objects)
     }
-    Ok(())
 }
 
 fn width(geometry: &Geometry) -> f32 {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use framewalk_walk::block::{SHAPE_TOLERANCE, convex_outline, with_few_corners};
 use framewalk_walk::geometry::{edges, fan};
-use framewalk_walk::{Invalid, Plane};
+use framewalk_walk::{Invalid, Plane, require};
 use glam::{DVec2, Vec3};
 
 use super::geometry::Geometry;
@@ -13,6 +13,22 @@ use super::geometry::Geometry;
 pub const MAX_TRIANGLES: usize = 1024;
 /// A hole in a portal of less than this, in square metres, is rounding where its faces meet.
 const LEAST_HOLE: f64 = 1e-4;
+const MAX_PORTALS: usize = 1 << 17;
+
+/// The shapes of those of a level's portals that have an area. `faults` gets what their author should mend.
+pub fn all(portals: &[(String, Geometry)], faults: &mut Vec<Invalid>) -> Result<Vec<PortalShape>, Invalid> {
+    let count = portals.len();
+    require!(count <= MAX_PORTALS, "portals", "there are {count}; split the level to at most {MAX_PORTALS}");
+    for (name, geometry) in portals {
+        let (count, item) = (geometry.triangles().count(), format_args!("portal {name:?}"));
+        require!(
+            count <= MAX_TRIANGLES,
+            item,
+            "has {count} triangles; make it one flat face of at most {MAX_TRIANGLES}"
+        );
+    }
+    Ok(portals.iter().filter_map(|(name, geometry)| PortalShape::new(name, geometry, faults)).collect())
+}
 
 /// A portal's polygon, before the rooms on its sides have been found.
 pub struct PortalShape {
@@ -29,7 +45,7 @@ fn area([a, b, c]: [Vec3; 3]) -> Vec3 {
 
 impl PortalShape {
     /// The flat convex outline of `geometry`, if it has one. `faults` gets what its author should mend.
-    pub fn new(name: &str, geometry: &Geometry, faults: &mut Vec<Invalid>) -> Option<Self> {
+    fn new(name: &str, geometry: &Geometry, faults: &mut Vec<Invalid>) -> Option<Self> {
         let mut fault = |fault: &str| faults.push(Invalid::new(format_args!("portal {name:?}"), fault));
         // A face may be there twice, once each way round.
         let mut seen = HashSet::new();
