@@ -2,8 +2,8 @@
 
 use framewalk_walk::invalid::checked_transform;
 use framewalk_walk::tables::HostOccluder;
-use framewalk_walk::{Invalid, Mesh};
-use glam::Vec3;
+use framewalk_walk::{BlockId, Invalid, Mesh};
+use glam::{Affine3A, Vec3};
 
 use crate::{Error, Frame, MoverId, Place, World};
 
@@ -31,6 +31,24 @@ impl World {
         let (block, transform) = (place.location.block(), transform.to_affine(Vec3::ONE));
         self.tables.occluders.insert(id, HostOccluder { mesh: mesh.clone(), block, transform });
         Ok(())
+    }
+
+    /// Replaces all the host's occluders, for a host that chooses them afresh for each camera. Each has an id, a mesh
+    /// as for [`set_occluder`](Self::set_occluder), and a transform into the space of `block`.
+    ///
+    /// A transform may scale, shear and mirror. The front of a face is the side from which it then runs
+    /// counter-clockwise, as on a GPU. An occluder whose transform is flat or not finite hides nothing.
+    pub fn set_occluders<'a>(
+        &mut self,
+        block: BlockId,
+        occluders: impl IntoIterator<Item = (u64, &'a Mesh, Affine3A)>,
+    ) {
+        let sound = occluders
+            .into_iter()
+            .filter(|(_, _, transform)| transform.is_finite() && transform.matrix3.determinant().is_normal());
+        self.tables.occluders = sound
+            .map(|(id, mesh, transform)| (id, HostOccluder { mesh: mesh.clone(), block, transform }))
+            .collect();
     }
 
     /// Removes an occluder of the host's. Gives whether there was one with this id.
