@@ -48,7 +48,8 @@ fn main() {
                 std::process::exit(1)
             })
         });
-        for name in scenes::NAMES {
+        // Dusk is the same town in another light.
+        for name in scenes::NAMES.into_iter().filter(|&name| name != "arwic-dusk") {
             bench_world(&mut criterion, label, name, Subject::open(name, rules), gpu.as_ref());
         }
         if let Some(subject) = from_dats {

@@ -145,6 +145,10 @@ struct EmbeddingGuide;
 struct ModelsGuide;
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/light.md")]
+struct LightGuide;
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/visibility.md")]
 struct VisibilityGuide;
 

@@ -33,6 +33,9 @@ pub struct RendererDesc {
     pub reversed_depth: bool,
     /// Draws material colour times vertex colour times texture, with no light, fog or sky. Default false.
     pub flat: bool,
+    /// Under modern rules, whether a world with outdoors and no [sky objects](framewalk_walk::SkyObject) gets a plain
+    /// sky with a sun. Turn it off to draw your own before the frame. Default true.
+    pub plain_sky: bool,
     /// How commands become GPU calls.
     pub submission: Submission,
     /// Under retail rules, whether merged submission draws the depth of walls first, in up to three more calls, so that what they hide
@@ -61,6 +64,7 @@ impl RendererDesc {
             sample_count: 1,
             reversed_depth: false,
             flat: false,
+            plain_sky: true,
             depth_prepass: true,
             submission: Submission::Merged,
             force_staging: false,
@@ -118,9 +122,13 @@ impl Default for DepthDesc {
 }
 
 impl DepthDesc {
+    /// The passes of the renderer's own shadow maps.
+    pub const SHADOWS: Self = Self { back_faces: true, ..Self::new(TextureFormat::Depth32Float) };
+
     /// A pass of this format, with one sample a pixel and standard depth.
-    pub fn new(format: TextureFormat) -> Self {
-        Self { format, sample_count: 1, reversed_depth: false, bias: Default::default(), back_faces: false }
+    pub const fn new(format: TextureFormat) -> Self {
+        let bias = wgpu::DepthBiasState { constant: 0, slope_scale: 0.0, clamp: 0.0 };
+        Self { format, sample_count: 1, reversed_depth: false, bias, back_faces: false }
     }
 
     /// What the attachment must be cleared to before a frame: the far plane's depth.

@@ -4,7 +4,7 @@
 mod debug;
 mod desc;
 mod error;
-mod lamps;
+mod light;
 mod mapped;
 mod materials;
 pub mod merge;
@@ -20,6 +20,7 @@ mod residency;
 mod ring;
 pub mod runs;
 mod script;
+mod shadows;
 mod submitter;
 mod textures;
 mod uniforms;
@@ -30,7 +31,7 @@ pub use debug::{Coloring, DebugView};
 pub use desc::{DepthDesc, RendererDesc, Submission, wanted_features, wanted_limits};
 pub use error::{RenderError, wait_for};
 pub use prepared::{Prepared, Turn};
-pub use submitter::Submitter;
+pub use submitter::{Shadows, Submitter};
 
 /// A row of a column by dense id, which grows to hold it.
 fn row_mut<T: Default>(column: &mut Vec<T>, row: usize) -> &mut T {

@@ -41,7 +41,7 @@ impl Pipelines {
         device: &Device,
         desc: RendererDesc,
         sampling: &str,
-        groups: [&BindGroupLayout; 3],
+        groups: [&BindGroupLayout; 4],
     ) -> Result<Self, RenderError> {
         let source = Source::new(sampling);
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -58,7 +58,7 @@ impl Pipelines {
     /// Makes one pipeline too, since some faults show only then.
     pub fn check_shader(&self, device: &Device, shader: &Shader) -> Result<(), RenderError> {
         let module = self.source.with_shader(device, shader)?;
-        let (state, variant, shading) = (DrawState::OPAQUE, Variant::ANY_SHADER, Shading::Lamps);
+        let (state, variant, shading) = (DrawState::OPAQUE, Variant::ANY_SHADER, Shading::Modern);
         let kind = Kind::Meshes(Meshes { state, variant, shading, textured: false, cuts: Cuts::default() });
         let pipeline =
             compiled(device, || create(device, &self.desc, &self.layout, &module, kind, Output::PLAIN))?;

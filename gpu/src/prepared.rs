@@ -9,11 +9,13 @@ use glam::Mat4;
 use wgpu::{BindGroup, BindGroupLayout, Device, Queue, RenderPass, RenderPipeline};
 
 use crate::RenderError;
+use crate::light::LightTable;
 use crate::mapped::SlotBuffer;
 use crate::merge::Batches;
 use crate::residency::WorldBindings;
 use crate::ring::Lease;
 use crate::runs::DrawArgs;
+use crate::shadows::ShadowMap;
 use crate::uniforms::Uniforms;
 use crate::zones::{Row, ZoneTable};
 
@@ -44,12 +46,13 @@ pub(crate) enum Step {
     /// A run of one draw, which costs less made directly.
     Draw(DrawArgs),
     MultiDraw(Range<u32>),
+    /// These vertices, with no indices.
     Panels(Range<u32>),
     /// The index of a turn.
     Host(usize),
 }
 
-/// A slot's buffer: the uniforms, then poses, zones, instances, panel corners and draw arguments.
+/// A slot's buffer: the uniforms, then poses, zones, light, instances, panel corners and draw arguments.
 struct Memory {
     buffer: SlotBuffer,
     group: BindGroup,
@@ -62,6 +65,8 @@ struct Memory {
 pub(crate) struct Slot {
     memory: Option<Memory>,
     pub world: Option<WorldBindings>,
+    /// The group of its shadow map, and if that is its own, the hold on it.
+    pub shadows: Option<(BindGroup, Option<Lease<Option<ShadowMap>>>)>,
     pub steps: Vec<Step>,
     pub turns: Vec<Turn>,
 }
@@ -106,6 +111,7 @@ impl SlotMaker {
 pub(crate) struct Contents<'a> {
     pub uniforms: Uniforms,
     pub zones: &'a ZoneTable,
+    pub light: &'a LightTable,
     pub poses: &'a [Pose],
     pub batches: &'a Batches,
 }
@@ -113,7 +119,7 @@ pub(crate) struct Contents<'a> {
 impl Slot {
     /// Lets go of the last frame, and of the pools that it may be alone in keeping.
     pub fn clear(&mut self) {
-        self.world = None;
+        (self.world, self.shadows) = (None, None);
         self.steps.clear();
         self.turns.clear();
     }
@@ -127,16 +133,19 @@ impl Slot {
         contents: Contents,
     ) -> Result<(), RenderError> {
         zone!("ring write");
-        let Contents { mut uniforms, zones, poses, batches } = contents;
-        // The poses and the zone table are in one binding, which the shader reads as rows of either size.
+        let Contents { mut uniforms, zones, light, poses, batches } = contents;
+        // The poses and the two tables are in one binding, which the shader reads as rows of either size.
         let rows_of_poses = size_of_val(poses).div_ceil(size_of::<Row>());
         (uniforms.zone_table, uniforms.root_zone) = (rows_of_poses as u32, zones.root);
+        uniforms.light_table = light.layout;
+        uniforms.light_table.start = (rows_of_poses + zones.rows.len()) as u32;
         let indirect = self.steps.iter().any(|step| matches!(step, Step::MultiDraw(_)));
-        let sections: [&[u8]; 7] = [
+        let sections: [&[u8]; 8] = [
             bytemuck::bytes_of(&uniforms),
             bytemuck::cast_slice(poses),
             &[0; size_of::<Row>()][..rows_of_poses * size_of::<Row>() - size_of_val(poses)],
             bytemuck::cast_slice(&zones.rows),
+            bytemuck::cast_slice(&light.rows),
             bytemuck::cast_slice(&batches.instances),
             bytemuck::cast_slice(&batches.corners),
             if indirect { bytemuck::cast_slice(&batches.args) } else { &[] },
@@ -188,14 +197,16 @@ impl Prepared {
         mut host: impl FnMut(&mut RenderPass<'pass>, &Turn),
     ) {
         zone!("draw");
-        let Slot { memory: Some(memory), world: Some(world), steps, turns } = &*self.lease.slot else {
+        let Slot { memory: Some(memory), world: Some(world), shadows: Some((shadows, _)), steps, turns } =
+            &*self.lease.slot
+        else {
             return;
         };
         let held = (self.lease.fence.clone(), self.hold.clone());
         pass.on_submitted_work_done(move || drop(held));
         for step in steps {
             match step {
-                Step::Bind => bind(pass, memory, world),
+                Step::Bind => bind(pass, memory, world, shadows),
                 Step::Pipeline(pipeline) => pass.set_pipeline(pipeline),
                 Step::Draw(args) => pass.draw_indexed(
                     args.first_index..args.first_index + args.index_count,
@@ -213,8 +224,8 @@ impl Prepared {
     }
 }
 
-fn bind(pass: &mut RenderPass, memory: &Memory, world: &WorldBindings) {
-    for (index, group) in (0..).zip([&memory.group, &world.tables, &world.textures]) {
+fn bind(pass: &mut RenderPass, memory: &Memory, world: &WorldBindings, shadows: &BindGroup) {
+    for (index, group) in (0..).zip([&memory.group, &world.tables, &world.textures, shadows]) {
         pass.set_bind_group(index, group, &[]);
     }
     pass.set_index_buffer(world.indices.slice(..), wgpu::IndexFormat::Uint32);

@@ -1,7 +1,7 @@
 //! What sets one render pipeline apart from another.
 
 use framewalk_walk::assets::Variant;
-use framewalk_walk::{DrawState, Factors, Stage, Vertex};
+use framewalk_walk::{DrawState, Factors, Rules, Stage, Vertex};
 use wgpu::{
     BlendComponent, BlendFactor, BlendOperation, BlendState, VertexBufferLayout, VertexStepMode,
     vertex_attr_array,
@@ -49,15 +49,18 @@ const PANEL_BUFFERS: &[Option<VertexBufferLayout>] = &[
 pub(crate) enum Shading {
     Unlit,
     Sky,
+    /// Retail's two.
     Sun,
     Lamps,
+    Modern,
 }
 
 impl Shading {
-    pub fn of(stage: Stage, flat: bool) -> Self {
+    pub fn of(stage: Stage, rules: Rules, flat: bool) -> Self {
         match stage {
             Stage::Sky => Self::Sky,
             _ if flat => Self::Unlit,
+            _ if rules != Rules::Retail => Self::Modern,
             _ if stage.is_sunlit() => Self::Sun,
             _ => Self::Lamps,
         }
@@ -106,6 +109,8 @@ pub(crate) enum Kind {
     Panels,
     /// The panels again, as tints over the finished picture.
     PanelTints,
+    /// The sky of a world that has none.
+    PlainSky,
 }
 
 impl Kind {
@@ -163,6 +168,15 @@ impl Recipe {
             },
             Kind::Exits => Self { vertex: "exit_vertex", ..panels },
             Kind::Panels => panels,
+            Kind::PlainSky => Self {
+                vertex: "sky_vertex",
+                fragment: Some("sky_fragment"),
+                buffers: &[],
+                writes_depth: false,
+                writes_color: true,
+                shading: Shading::Modern,
+                ..panels
+            },
             Kind::PanelTints => {
                 Self { writes_depth: false, writes_color: true, blend: blend_state(Factors::Alpha), ..panels }
             }

@@ -47,7 +47,8 @@ pub struct Instance {
     pub place: u32,
     /// In a run that is cut to zones, which of the frame's cuts it takes.
     pub cut: u32,
-    /// A bit for each of the frame's point lights that it takes. The merger leaves them clear.
+    /// Under retail rules, a bit for each of the frame's point lights that it takes. Under modern rules the first is
+    /// its cell. The merger leaves them clear.
     pub lights: [u32; 2],
     /// Its subset's materials.
     pub layers: [MaterialId; 4],

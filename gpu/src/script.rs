@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use framewalk_walk::assets::{Assets, Variant};
-use framewalk_walk::{Draw, Stage};
+use framewalk_walk::{Draw, Rules, Stage};
 use wgpu::Device;
 
 use crate::merge::Batches;
@@ -21,6 +21,7 @@ pub(crate) struct Script<'a> {
     pub batches: &'a Batches,
     pub slot: &'a mut Slot,
     pub output: Output,
+    pub rules: Rules,
     /// Whether the renderer holds any texture.
     pub textured: bool,
     pub has_clip_plane: bool,
@@ -63,6 +64,10 @@ impl Script<'_> {
         Ok(())
     }
 
+    pub fn plain_sky(&mut self) -> Result<(), RenderError> {
+        self.call(Kind::PlainSky, Output::PLAIN, Step::Panels(0..3))
+    }
+
     pub fn tint_panels(&mut self) -> Result<(), RenderError> {
         match self.batches.corners.len() as u32 {
             0 => Ok(()),
@@ -75,8 +80,13 @@ impl Script<'_> {
         let &Run::Draws { stage, state, variant, zoned, .. } = run else { return None };
         let cuts = Cuts { clip_plane: self.has_clip_plane && stage != Stage::Sky, zones: zoned };
         let flat = self.pipelines.desc.flat;
-        let meshes =
-            Meshes { state, variant, shading: Shading::of(stage, flat), textured: self.textured, cuts };
+        let meshes = Meshes {
+            state,
+            variant,
+            shading: Shading::of(stage, self.rules, flat),
+            textured: self.textured,
+            cuts,
+        };
         let alpha_features = Variant::CUTOUT | Variant::FILTERED;
         let shape = match variant.has_shader() && state.alpha_test() && !flat {
             true => variant,
@@ -96,7 +106,8 @@ impl Script<'_> {
             }
             Output::Color(Coloring::Materials) if !flat => meshes,
             Output::Color(_) => {
-                Meshes { variant: shape.without(Variant::TRANSMISSIVE | Variant::TINTED), ..meshes }
+                let shading = Shading::of(stage, self.rules, true);
+                Meshes { variant: shape.without(Variant::TRANSMISSIVE | Variant::TINTED), shading, ..meshes }
             }
         })
     }

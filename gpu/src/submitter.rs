@@ -1,20 +1,22 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
 use framewalk_jobs::{plot, zone};
-use framewalk_walk::{Draw, Lighting, Location, Recording, Rules, Shader, Stage, Tables, Viewpoint};
+use framewalk_walk::light::Cascade;
+use framewalk_walk::{Draw, Location, Recording, Rules, Shader, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3, Vec4};
-use wgpu::{Device, Features, Queue};
+use wgpu::{CommandBuffer, Device, Features, Queue, RenderPass};
 
-use crate::lamps::Lamps;
+use crate::light::Lights;
 use crate::merge::{Batches, MergeInput};
 use crate::panels::PanelProjection;
 use crate::pipelines::Pipelines;
 use crate::prepared::{Contents, Slot, SlotMaker};
-use crate::recipe::{Output, Shading};
+use crate::recipe::Output;
 use crate::residency::Residency;
-use crate::ring::Ring;
+use crate::ring::{Lease, Ring};
 use crate::runs::Run;
 use crate::script::Script;
+use crate::shadows::{ShadowMap, ShadowMaps, ShadowUniforms};
 use crate::uniforms::Uniforms;
 use crate::zones::ZoneTable;
 use crate::{Coloring, DebugView, DepthDesc, Prepared, RenderError, RendererDesc, Submission, Turn};
@@ -30,9 +32,29 @@ pub struct Submitter {
     slot_maker: SlotMaker,
     batches: Batches,
     zones: ZoneTable,
-    lighting: Lighting,
+    lights: Lights,
+    shadow_maps: ShadowMaps,
     /// What hosts' shaders read with `frame_parameter`, in the frames that are prepared from now on.
     pub frame_parameters: [Vec4; 4],
+}
+
+/// The shadow map of a frame that is yet to be prepared.
+pub struct Shadows<'a> {
+    cascades: &'a [Cascade],
+    map: Lease<Option<ShadowMap>>,
+}
+
+/// What a slot is filled for.
+struct Purpose<'a> {
+    output: Output,
+    debug: DebugView,
+    shadows: Option<Shadows<'a>>,
+}
+
+impl Purpose<'_> {
+    fn depth(desc: DepthDesc) -> Self {
+        Self { output: Output::Depth(desc), debug: DebugView::default(), shadows: None }
+    }
 }
 
 impl Submitter {
@@ -47,8 +69,9 @@ impl Submitter {
         desc.depth_only().check()?;
         let residency = Residency::new(device, !desc.force_texture_arrays)?;
         let slot_maker = SlotMaker::new(device, desc.force_staging);
-        let pipelines = pipelines_for(device, desc, &slot_maker, &residency)?;
-        let (ring, batches, zones, lighting, frame_parameters) = Default::default();
+        let shadow_maps = ShadowMaps::new(device);
+        let pipelines = pipelines_for(device, desc, &slot_maker, &residency, &shadow_maps)?;
+        let (ring, batches, zones, lights, frame_parameters) = Default::default();
         let array_length = residency.textures.length;
         Ok(Self {
             desc,
@@ -59,7 +82,8 @@ impl Submitter {
             slot_maker,
             batches,
             zones,
-            lighting,
+            lights,
+            shadow_maps,
             frame_parameters,
         })
     }
@@ -97,6 +121,35 @@ impl Submitter {
         self.pipelines.check_shader(device, shader)
     }
 
+    /// Records the passes that draw the sun's views into a shadow map. Submit them before the frame that is prepared
+    /// with it. `host` is called at the turn of each host-drawn caster. `None` if there are no views, or no light.
+    ///
+    /// # Errors
+    /// As for [`prepare`](Self::prepare).
+    pub fn cast_shadows<'a>(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        tables: &Tables,
+        cascades: &'a [Cascade],
+        mut host: impl FnMut(&mut RenderPass<'_>, &Turn),
+    ) -> Result<Option<(Shadows<'a>, CommandBuffer)>, RenderError> {
+        let Some(Cascade { recording: finest, .. }) = cascades.first().filter(|_| !self.desc.flat) else {
+            return Ok(None);
+        };
+        zone!("shadows");
+        self.catch_up(device, queue, tables, finest)?;
+        let lease = self.shadow_maps.take(device, finest.viewpoint.width as u32)?;
+        let map = lease.slot.as_ref().as_ref().expect("a map that is taken has been made");
+        let mut encoder = device.create_command_encoder(&Default::default());
+        for (number, Cascade { recording, .. }) in cascades.iter().enumerate() {
+            let casters =
+                self.fill_slot(device, queue, tables, recording, Purpose::depth(DepthDesc::SHADOWS))?;
+            casters.draw(&mut map.begin_pass(&mut encoder, number), &mut host);
+        }
+        Ok(Some((Shadows { cascades, map: lease }, encoder.finish())))
+    }
+
     /// Uploads what the device lacks of `tables`, and makes `frame` ready to draw.
     ///
     /// # Errors
@@ -107,11 +160,13 @@ impl Submitter {
         queue: &Queue,
         tables: &Tables,
         frame: &Recording,
+        shadows: Option<Shadows<'_>>,
         debug: &DebugView,
     ) -> Result<Prepared, RenderError> {
         zone!("prepare");
         self.catch_up(device, queue, tables, frame)?;
-        let prepared = self.fill_slot(device, queue, tables, frame, debug, Output::Color(debug.coloring))?;
+        let purpose = Purpose { output: Output::Color(debug.coloring), debug: *debug, shadows };
+        let prepared = self.fill_slot(device, queue, tables, frame, purpose)?;
         plot!("GPU calls", prepared.gpu_calls());
         Ok(prepared)
     }
@@ -131,7 +186,7 @@ impl Submitter {
         zone!("prepare depth");
         desc.check()?;
         self.catch_up(device, queue, tables, frame)?;
-        self.fill_slot(device, queue, tables, frame, &DebugView::default(), Output::Depth(*desc))
+        self.fill_slot(device, queue, tables, frame, Purpose::depth(*desc))
     }
 
     fn catch_up(
@@ -147,7 +202,8 @@ impl Submitter {
         self.ring.idle_slots().for_each(Slot::clear);
         self.residency.catch_up(device, queue, tables)?;
         if self.array_length != self.residency.textures.length {
-            self.pipelines = pipelines_for(device, self.desc, &self.slot_maker, &self.residency)?;
+            self.pipelines =
+                pipelines_for(device, self.desc, &self.slot_maker, &self.residency, &self.shadow_maps)?;
             self.array_length = self.residency.textures.length;
         }
         self.pipelines.keep_shaders_of(&tables.assets);
@@ -160,10 +216,9 @@ impl Submitter {
         queue: &Queue,
         tables: &Tables,
         frame: &Recording,
-        debug: &DebugView,
-        output: Output,
+        Purpose { output, debug, shadows }: Purpose<'_>,
     ) -> Result<Prepared, RenderError> {
-        let viewpoint = viewpoint_of(frame, debug)?;
+        let viewpoint = viewpoint_of(frame, &debug)?;
         let mut input = merge_input(&self.desc, &self.residency, frame);
         let mut reversed_depth = self.desc.reversed_depth;
         if let Output::Depth(depth) = output {
@@ -179,12 +234,21 @@ impl Submitter {
         input.depth_prepass &= viewpoint.clip_plane.is_none();
         self.batches.merge(input);
         self.zones.fill(&frame.zones, &self.batches.cuts);
-        match output {
-            Output::Color(coloring) => self.light(tables, frame, coloring),
-            Output::Depth(_) => self.lighting.gather_daylight(tables, frame),
+        let is_lit = output == Output::PLAIN && !self.desc.flat;
+        match is_lit {
+            true => self.lights.light(tables, frame, &viewpoint, &mut self.batches),
+            false => self.lights.leave_unlit(tables, frame),
         }
+        if output == Output::Color(Coloring::Runs) {
+            self.number_runs();
+        }
+        let is_overcast = frame.atmosphere.fog.is_some_and(|fog| fog.overrides_sky);
+        let has_plain_sky =
+            is_lit && self.desc.plain_sky && frame.sees_empty_sky && !is_overcast && limit > 0;
 
-        let mut uniforms = Uniforms::new(&viewpoint, reversed_depth, &self.lighting);
+        let mut uniforms = Uniforms::new(&viewpoint, reversed_depth, &self.lights.lighting);
+        uniforms.shadows =
+            ShadowUniforms::new(shadows.as_ref().map_or(&[], |shadows| shadows.cascades), viewpoint.eye);
         uniforms.parameters = self.frame_parameters;
         let lease = self.ring.fill(|slot| {
             slot.clear();
@@ -195,47 +259,54 @@ impl Submitter {
                 batches: &self.batches,
                 slot,
                 output,
+                rules: frame.rules,
                 textured: !self.residency.textures.is_empty(),
                 has_clip_plane: viewpoint.clip_plane.is_some(),
                 set: None,
             };
+            if has_plain_sky {
+                script.plain_sky()?;
+            }
             script.write_runs(|stage, draw| turn_of(tables, frame, stage, draw, &uniforms, &viewpoint))?;
             if debug.show_panels {
                 script.tint_panels()?;
             }
             slot.world = Some(self.residency.bindings(device));
-            let contents =
-                Contents { uniforms, zones: &self.zones, poses: &frame.poses, batches: &self.batches };
+            let own = shadows.as_ref().and_then(|shadows| shadows.map.slot.as_ref().as_ref());
+            let group = own.map_or(&self.shadow_maps.none, |map| &map.group).clone();
+            slot.shadows = Some((group, shadows.map(|shadows| shadows.map)));
+            let contents = Contents {
+                uniforms,
+                zones: &self.zones,
+                light: &self.lights.table,
+                poses: &frame.poses,
+                batches: &self.batches,
+            };
             slot.write(device, queue, &self.slot_maker, contents)
         })?;
         Ok(Prepared { lease, hold: frame.hold.clone(), clear_color: self.clear_color(debug.coloring) })
     }
 
-    /// Takes the frame's light, and tells each instance with the sun off which point lights are its own.
-    fn light(&mut self, tables: &Tables, frame: &Recording, coloring: Coloring) {
-        zone!("light");
-        let has_lamps = |stage| Shading::of(stage, self.desc.flat) == Shading::Lamps;
-        match self.batches.runs.iter().any(|run| matches!(*run, Run::Draws { stage, .. } if has_lamps(stage)))
-        {
-            true => self.lighting.gather(tables, frame),
-            false => self.lighting.gather_daylight(tables, frame),
-        }
-        self.lighting.lights.truncate(crate::lamps::LAMP_SLOTS);
-        let lights = &self.lighting.lights;
-        let lamps = Lamps::new(tables, frame, lights);
+    /// Gives each instance the number of its run, in place of its light.
+    fn number_runs(&mut self) {
         for number in 0..self.batches.runs.len() {
-            let Run::Draws { stage, args, .. } = self.batches.runs[number].clone() else { continue };
-            let (instances, commands) = self.batches.instances_of(args);
-            if coloring == Coloring::Runs {
-                instances.iter_mut().for_each(|instance| instance.lights[0] = number as u32);
-            } else if has_lamps(stage) && !lights.is_empty() {
-                lamps.assign(instances, commands);
+            if let Run::Draws { args, .. } = self.batches.runs[number].clone() {
+                self.batches
+                    .instances_of(args)
+                    .0
+                    .iter_mut()
+                    .for_each(|instance| instance.lights[0] = number as u32);
             }
         }
     }
 
     fn clear_color(&self, coloring: Coloring) -> wgpu::Color {
-        let fog = self.lighting.atmosphere.fog.filter(|_| !self.desc.flat && coloring == Coloring::Materials);
+        let fog = self
+            .lights
+            .lighting
+            .atmosphere
+            .fog
+            .filter(|_| !self.desc.flat && coloring == Coloring::Materials);
         let for_target = |srgb: f32| match f64::from(srgb) {
             srgb if !self.desc.takes_linear_color() => srgb,
             srgb if srgb <= 0.04045 => srgb / 12.92,
@@ -251,8 +322,9 @@ fn pipelines_for(
     desc: RendererDesc,
     slot_maker: &SlotMaker,
     residency: &Residency,
+    shadow_maps: &ShadowMaps,
 ) -> Result<Pipelines, RenderError> {
-    let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout];
+    let groups = [&slot_maker.layout, &residency.layout, &residency.textures.layout, &shadow_maps.layout];
     Pipelines::new(device, desc, residency.textures.shader(), groups)
 }
 

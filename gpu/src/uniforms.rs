@@ -2,9 +2,10 @@
 
 use bytemuck::{Pod, Zeroable};
 use framewalk_walk::{Lighting, Viewpoint};
-use glam::{Mat4, Vec3, Vec4};
+use glam::{Mat4, Vec2, Vec3, Vec4};
 
-use crate::lamps::LAMP_SLOTS;
+use crate::light::Layout;
+use crate::shadows::ShadowUniforms;
 
 // GameSky::Draw
 const SKY_FAR_FACTOR: f32 = 4.0;
@@ -36,11 +37,14 @@ pub(crate) struct Uniforms {
     fog_color: Vec4,
     /// Where it starts, one over its length, and the same again for the sky.
     fog: Vec4,
-    /// The offset from the eye with one over the range, then the colour times the intensity.
-    lights: [[Vec4; 2]; LAMP_SLOTS],
+    /// The sun's linear light, and the distance to the near plane.
+    sunlight_and_near: Vec4,
+    ray_from_clip: [Vec4; 3],
+    pub light_table: Layout,
+    pub shadows: ShadowUniforms,
     /// The host's, for its shaders.
     pub parameters: [Vec4; 4],
-    padding: [Vec4; 9],
+    padding: [Vec4; 2],
 }
 
 const _: () = assert!(size_of::<Uniforms>().is_multiple_of(256));
@@ -52,11 +56,13 @@ impl Uniforms {
             let density = (fog.end - fog.start).max(f32::EPSILON).recip();
             Vec4::new(fog.start, density, fog.start, if fog.overrides_sky { density } else { 0.0 })
         });
-        let mut lights = [[Vec4::ZERO; 2]; LAMP_SLOTS];
-        for (row, light) in lights.iter_mut().zip(&lighting.lights) {
-            let offset = light.position - viewpoint.eye;
-            *row = [offset.extend(light.range.recip()), (light.color * light.intensity).extend(0.0)];
-        }
+        // An orthographic camera sees one point of the sky.
+        let spread = if viewpoint.orthographic { 0.0 } else { 1.0 };
+        let ray_from_clip = [
+            viewpoint.right * (spread / viewpoint.sx),
+            viewpoint.up * (spread / viewpoint.sy),
+            viewpoint.ray(Vec2::ZERO).1,
+        ];
         let clip_plane =
             viewpoint.clip_plane.map_or(Vec4::W, |plane| plane.normal.extend(plane.distance(viewpoint.eye)));
         // Seen from behind, as by a mirror's camera, a surface in the plane would hide all that the plane keeps.
@@ -83,9 +89,12 @@ impl Uniforms {
             terrain_ambient: lighting.terrain_ambient.extend(0.0),
             fog_color: air.fog.map_or(Vec3::ZERO, |fog| fog.color).extend(0.0),
             fog,
-            lights,
+            sunlight_and_near: air.sunlight().extend(viewpoint.near),
+            ray_from_clip: ray_from_clip.map(|column| column.extend(0.0)),
+            light_table: Layout::default(),
+            shadows: ShadowUniforms::default(),
             parameters: [Vec4::ZERO; 4],
-            padding: [Vec4::ZERO; 9],
+            padding: [Vec4::ZERO; 2],
         }
     }
 }

@@ -11,12 +11,14 @@ use wgpu::{Device, ShaderModule};
 use crate::RenderError;
 use crate::error::compiled;
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 8] = [
     include_str!("shaders/world.wgsl"),
     include_str!("shaders/pixels.wgsl"),
     include_str!("shaders/material.wgsl"),
     include_str!("shaders/filters.wgsl"),
     include_str!("shaders/light.wgsl"),
+    include_str!("shaders/lamps.wgsl"),
+    include_str!("shaders/sun.wgsl"),
     include_str!("shaders/cut.wgsl"),
 ];
 

@@ -71,7 +71,7 @@ enum Samples {
 }
 
 pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
-    let mut opened = args.world.open(options)?;
+    let mut opened = args.world.open(&if args.flat { options.without_shadows() } else { *options })?;
     let poses = opened.poses(&args.poses)?;
     let onlooker = match &args.seen_from {
         Some(path) => {

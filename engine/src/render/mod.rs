@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use framewalk_gpu::Submitter;
 pub use framewalk_gpu::{Coloring, DebugView, DepthDesc, RenderError, RendererDesc, Submission};
+use framewalk_gpu::{Submitter, Turn};
 use framewalk_walk::{Plane, Shader, Stage};
 use glam::{Affine3A, Mat4, Vec4};
 use wgpu::{Adapter, Device, Features, Limits, Queue, RenderPass};
@@ -68,6 +68,7 @@ impl Renderer {
     }
 
     /// Uploads what the device lacks of `world`, and makes `frame` ready to draw. It never waits for the GPU.
+    /// If the frame has shadows, it submits the passes that draw their map.
     ///
     /// Any number of frames can be prepared and then drawn in one submission. The world may have changed since
     /// the walk: the picture is of the world as it was then.
@@ -97,7 +98,42 @@ impl Renderer {
         frame: &Frame,
         view: &DebugView,
     ) -> Result<Prepared, RenderError> {
-        self.0.prepare(device, queue, &world.tables, &frame.recording, view).map(Prepared)
+        self.prepare_all(device, queue, (world, frame), view, |_, _| {})
+    }
+
+    /// Like [`prepare`](Self::prepare), and host-drawn parts cast shadows too. `host_turns` is called for each in each of
+    /// the sun's views, in a pass that is described by [`DepthDesc::SHADOWS`].
+    ///
+    /// # Errors
+    /// As for `prepare`.
+    pub fn prepare_with_casters(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        world: &World,
+        frame: &Frame,
+        host_turns: impl FnMut(&mut RenderPass<'_>, &HostTurn),
+    ) -> Result<Prepared, RenderError> {
+        self.prepare_all(device, queue, (world, frame), &DebugView::default(), host_turns)
+    }
+
+    fn prepare_all(
+        &mut self,
+        device: &Device,
+        queue: &Queue,
+        (World { tables, .. }, frame): (&World, &Frame),
+        view: &DebugView,
+        mut host_turns: impl FnMut(&mut RenderPass<'_>, &HostTurn),
+    ) -> Result<Prepared, RenderError> {
+        let cascades = frame.sun.cascades();
+        let cast = self.0.cast_shadows(device, queue, tables, cascades, |pass, turn| {
+            host_turns(pass, &HostTurn::of(turn))
+        })?;
+        let shadows = cast.map(|(shadows, commands)| {
+            queue.submit([commands]);
+            shadows
+        });
+        self.0.prepare(device, queue, tables, &frame.recording, shadows, view).map(Prepared)
     }
 
     /// Like [`prepare`](Self::prepare), for a pass that has a depth attachment and no colour. Clear it to
@@ -144,19 +180,7 @@ impl Renderer {
         pass: &mut RenderPass<'pass>,
         mut host_turns: impl FnMut(&mut RenderPass<'pass>, &HostTurn),
     ) {
-        prepared.0.draw(pass, |pass, turn| {
-            let turn = HostTurn {
-                tag: turn.tag,
-                object: turn.part.map(|(identity, _)| ObjectId::of(identity)),
-                part: turn.part.map_or(0, |(_, index)| index),
-                world_from_mesh: turn.pose.affine(),
-                clip_from_mesh: turn.clip_from_mesh,
-                opacity: turn.pose.opacity(),
-                stage: turn.stage,
-                clip_plane: turn.clip_plane,
-            };
-            host_turns(pass, &turn);
-        });
+        prepared.0.draw(pass, |pass, turn| host_turns(pass, &HostTurn::of(turn)));
     }
 
     // Hidden because only the benches and tests look inside.
@@ -212,9 +236,24 @@ pub struct HostTurn {
     pub clip_from_mesh: Mat4,
     /// What its alpha is to be multiplied by: one minus its translucency.
     pub opacity: f32,
-    /// The stage that it is drawn in, which says whether the sun is on.
+    /// The stage that it is drawn in, which under retail rules says whether the sun is on.
     pub stage: Stage,
     /// The camera's [clip plane](crate::Camera::clip_plane), in the space of its block and with a unit normal.
     /// The host must discard what is behind it. The sky has none.
     pub clip_plane: Option<Plane>,
+}
+
+impl HostTurn {
+    fn of(turn: &Turn) -> Self {
+        Self {
+            tag: turn.tag,
+            object: turn.part.map(|(identity, _)| ObjectId::of(identity)),
+            part: turn.part.map_or(0, |(_, index)| index),
+            world_from_mesh: turn.pose.affine(),
+            clip_from_mesh: turn.clip_from_mesh,
+            opacity: turn.pose.opacity(),
+            stage: turn.stage,
+            clip_plane: turn.clip_plane,
+        }
+    }
 }

@@ -165,7 +165,9 @@ impl Picture {
 
     /// Where the ray through the middle of a pixel meets the plane `point[axis] = value`.
     pub fn hit(&self, pixel: UVec2, axis: usize, value: f32) -> Vec3 {
-        let (eye, ray) = (self.camera.eye.point(), self.camera.ray_through(pixel.as_vec2() + 0.5).unwrap());
+        let middle = pixel.as_vec2() + 0.5;
+        let (eye, ray) =
+            (self.camera.ray_origin(middle).unwrap().point(), self.camera.ray_through(middle).unwrap());
         eye + ray * ((value - eye[axis]) / ray[axis])
     }
 

@@ -63,8 +63,9 @@ fn shoot_in(
         frame.commands.push(command);
     }
     let mut submitter = Submitter::new(&GPU.device, desc).unwrap();
-    let prepared =
-        submitter.prepare(&GPU.device, &GPU.queue, world.tables(), &frame, &DebugView::default()).unwrap();
+    let prepared = submitter
+        .prepare(&GPU.device, &GPU.queue, world.tables(), &frame, None, &DebugView::default())
+        .unwrap();
     let target = Target::new(&GPU, camera.viewport, &desc).unwrap();
     target.render(prepared.clear_color(), |pass| prepared.draw(pass, |_, _| {}));
     Picture::of(target, camera)

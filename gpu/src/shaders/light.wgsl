@@ -1,5 +1,5 @@
-// All light: the built-in shading, and the functions that hosts' shaders call.
-// As in retail, the frame's lights multiply sRGB values. A host's shader is given them as linear light.
+// The built-in shading, and the functions that give hosts' shaders the same light.
+// Modern rules sum linear light. Retail's multiply sRGB values, and a host's shader is given those as linear light.
 
 struct Light {
     // Toward the light, of unit length.
@@ -8,7 +8,12 @@ struct Light {
     color: vec3f,
 }
 
-// What reaches a vertex from no lamp: `ambient`, and the sun.
+// Ambient light is brightest from above, and differs a little between any two walls.
+const AMBIENT_SLOPE = vec3(0.1, -0.24, 0.4);
+// Up to this share of white, light is shown as it is.
+const KNEE = 0.55;
+
+// Under retail rules, what reaches a vertex from no lamp.
 fn vertex_light(ambient: vec3f, normal: vec3f) -> vec3f {
     if SHADING == SUN && !HOSTED {
         // CLandBlockStruct::calc_lighting
@@ -18,29 +23,49 @@ fn vertex_light(ambient: vec3f, normal: vec3f) -> vec3f {
 }
 
 // The lamp of the lowest of an instance's light bits.
-fn first_lamp(bits: vec2u) -> Lamp {
+fn lowest_bit(bits: vec2u) -> u32 {
     let low = bits.x != 0u;
-    return frame.lamps[firstTrailingBit(select(bits.y, bits.x, low)) + select(32u, 0u, low)];
+    return firstTrailingBit(select(bits.y, bits.x, low)) + select(32u, 0u, low);
 }
 
-fn without_first_lamp(bits: vec2u) -> vec2u {
+fn without_lowest_bit(bits: vec2u) -> vec2u {
     let low = bits.x != 0u;
     return bits & (bits - vec2(u32(low), u32(!low)));
 }
 
 // By pixel, because a room's shell has few vertices.
-fn lamplight(in: Fragment) -> vec3f {
+fn retail_lamplight(in: Fragment) -> vec3f {
     let normal = unit(in.normal);
     var sum = in.light;
-    var left = in.lights;
-    while any(left != vec2(0u)) {
-        let lamp = first_lamp(left);
-        left = without_first_lamp(left);
+    for (var left = in.lights; any(left != vec2(0u)); left = without_lowest_bit(left)) {
+        let lamp = lamp_of(lowest_bit(left));
         let towards = lamp.offset - in.offset;
-        let distance = max(length(towards), 1e-6);
-        sum += lamp.color * max(dot(normal, towards) / distance, 0.0) * max(1.0 - distance * lamp.per_range, 0.0);
+        sum += lamp.color * lamp_share(lamp, towards, dot(normal, unit(towards)));
     }
     return min(sum, vec3(1.0));
+}
+
+// All the linear light that a matte surface gets under modern rules.
+fn modern_light(in: Fragment) -> vec3f {
+    let normal = unit(in.normal);
+    let facing = face_normal(in.offset);
+    let cell = cell_of(in.lights.x, in.offset);
+    var sum = cell.ambient * (1.0 + dot(normal, AMBIENT_SLOPE));
+
+    let sun_cosine = dot(normal, unit(frame.sun));
+    if sun_cosine > 0.0 {
+        sum += frame.sunlight * sun_cosine * sun_share(cell, in.offset, facing);
+    }
+    let slices = slices_at(frame.lamp_bins, in.offset);
+    for (var row = next_binned(slices, cell.lamps.x, cell.lamps.y); row < cell.lamps.y; row = next_binned(slices, row + 1u, cell.lamps.y)) {
+        let lamp = lamp_of(row);
+        let towards = lamp.offset - in.offset;
+        let share = lamp_share(lamp, towards, dot(normal, unit(towards)));
+        if share != 0.0 {
+            sum += lamp.color * share * lamp_beams(lamp, in.offset);
+        }
+    }
+    return max(sum, vec3(0.0));
 }
 
 // The built-in shading, from and to sRGB values.
@@ -48,43 +73,83 @@ fn matte(in: Fragment, color: vec3f) -> vec3f {
     if SHADING == SUN {
         return color * in.light;
     } else if SHADING == LAMPS {
-        return color * lamplight(in);
+        return color * retail_lamplight(in);
+    } else if SHADING == MODERN {
+        // Under these rules a vertex has only its luminosity.
+        let albedo = to_linear(color);
+        return to_srgb(mix(roll_off(albedo * modern_light(in)), albedo, in.light));
     }
     return color;
 }
 
-// From linear light of any strength to what a screen can show.
+// From linear light of any strength to what a screen can show. Above the knee it nears white slowly, and keeps its hue.
 fn roll_off(color: vec3f) -> vec3f {
-    return saturate(color);
+    if SHADING != MODERN {
+        return saturate(color);
+    }
+    let peak = max(max(color.r, color.g), max(color.b, KNEE));
+    let shown = 1.0 - (1.0 - KNEE) * inverseSqrt(1.0 + 2.0 * (peak - KNEE) / (1.0 - KNEE));
+    return mix(vec3(shown), color * (shown / peak), 1.0 / (1.0 + 0.04 * (peak - shown)));
+}
+
+// Emission is shown as authored up to white. Past that it pales.
+fn with_emission(lit: vec3f, emission: vec3f) -> vec3f {
+    let sum = lit + emission;
+    let peak = max(max(sum.r, sum.g), max(sum.b, 1.0));
+    return mix(vec3(1.0), sum / peak, 1.0 / (1.0 + 0.1 * (peak - 1.0)));
+}
+
+// The row of a surface's lamp that has this index, and else how many it has.
+fn find_lamp(in: Surface, index: u32) -> vec2u {
+    var count = 0u;
+    if SHADING == LAMPS {
+        var left = in.lights;
+        for (; any(left != vec2(0u)) && count < index; count++) {
+            left = without_lowest_bit(left);
+        }
+        return vec2(select(NONE, lowest_bit(left), any(left != vec2(0u))), count);
+    } else if SHADING == MODERN {
+        let slices = slices_at(frame.lamp_bins, in.offset);
+        let end = in.cell.lamps.y;
+        var row = next_binned(slices, in.cell.lamps.x, end);
+        for (; row < end && count < index; count++) {
+            row = next_binned(slices, row + 1u, end);
+        }
+        return vec2(select(NONE, row, row < end), count);
+    }
+    return vec2(NONE, 0u);
 }
 
 fn light_count(in: Surface) -> u32 {
-    let counts = countOneBits(in.lights);
-    return select(0u, counts.x + counts.y, SHADING == LAMPS);
+    return find_lamp(in, NONE).y;
 }
 
 fn light(in: Surface, index: u32) -> Light {
-    if index >= light_count(in) {
+    let row = find_lamp(in, index).x;
+    if row == NONE {
         return Light(in.normal, vec3(0.0));
     }
-    var left = in.lights;
-    for (var skipped = 0u; skipped < index; skipped++) {
-        left = without_first_lamp(left);
-    }
-    let lamp = first_lamp(left);
+    let lamp = lamp_of(row);
     let towards = lamp.offset - in.offset;
-    return Light(unit(towards), to_linear(lamp.color * max(1.0 - length(towards) * lamp.per_range, 0.0)));
+    let color = lamp.color * lamp_share(lamp, towards, 1.0);
+    if SHADING == MODERN {
+        return Light(unit(towards), color * lamp_beams(lamp, in.offset));
+    }
+    return Light(unit(towards), to_linear(color));
 }
 
 // The share of the sun that arrives.
 fn sun_shadow(in: Surface) -> f32 {
-    return f32(SHADING == SUN);
+    return in.sun_share;
 }
 
 fn sunlight(in: Surface) -> Light {
-    return Light(unit(frame.sun), to_linear(frame.sun_color * length(frame.sun)) * sun_shadow(in));
+    return Light(unit(frame.sun), frame.sunlight * sun_shadow(in));
 }
 
 fn ambient_light(in: Surface, normal: vec3f) -> vec3f {
+    if SHADING == MODERN {
+        return in.cell.ambient * (1.0 + dot(normal, AMBIENT_SLOPE)) + in.ambient;
+    }
     return select(vec3(1.0), to_linear(in.ambient), SHADING == SUN || SHADING == LAMPS);
 }

@@ -42,6 +42,8 @@ struct Surface {
     offset: vec3f,
     ambient: vec3f,
     lights: vec2u,
+    cell: Cell,
+    sun_share: f32,
     first_row: u32,
 }
 
@@ -168,6 +170,11 @@ fn surface_of(in: Fragment, base: vec4f) -> Surface {
     out.offset = in.offset;
     out.ambient = in.light;
     out.lights = in.lights;
+    out.sun_share = f32(SHADING == SUN);
+    if SHADING == MODERN {
+        out.cell = cell_of(in.lights.x, in.offset);
+        out.sun_share = sun_share(out.cell, in.offset, face_normal(in.offset));
+    }
     out.first_row = in.instance.x;
     return out;
 }

@@ -39,11 +39,11 @@ fn fogged(in: Fragment, color: vec3f, fog_color: vec3f) -> vec3f {
 fn shade(in: Fragment, base: vec4f) -> vec4f {
     if HOSTED {
         let own = surface(surface_of(in, base));
-        return vec4(to_srgb(roll_off(max(own.rgb, vec3(0.0)) + emitted(in))), saturate(own.a));
+        return vec4(to_srgb(with_emission(roll_off(max(own.rgb, vec3(0.0))), emitted(in))), saturate(own.a));
     }
     let color = matte(in, base.rgb);
     if EMISSIVE {
-        return vec4(to_srgb(roll_off(to_linear(color) + emitted(in))), base.a);
+        return vec4(to_srgb(with_emission(to_linear(color), emitted(in))), base.a);
     }
     return vec4(color, base.a);
 }
@@ -57,7 +57,7 @@ fn glass(in: Fragment, tint: vec3f, solid: vec4f) -> vec4f {
         return vec4(mix(vec3(1.0), passed, solid.a), 1.0);
     }
     // What is behind has its fog already. The tint takes some of that away, which is put back.
-    let glow = for_target(fogged(in, to_srgb(roll_off(emitted(in))), vec3(0.0)));
+    let glow = for_target(fogged(in, to_srgb(with_emission(vec3(0.0), emitted(in))), vec3(0.0)));
     let haze = for_target(fogged(in, vec3(0.0), frame.fog_color.rgb)) * (1.0 - for_target(tint));
     return vec4(mix(solid.rgb, glow + haze, share), 1.0 - dot(passed, vec3(1.0 / 3.0))) * solid.a;
 }

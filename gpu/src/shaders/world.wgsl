@@ -5,6 +5,8 @@ const UNLIT = 0u;
 const SKY = 1u;
 const SUN = 2u;
 const LAMPS = 3u;
+// Those two are retail's.
+const MODERN = 4u;
 override SHADING: u32;
 
 const MATERIALS = 0u;
@@ -34,11 +36,11 @@ override MULTIPLIES: bool;
 const BLOCK_SIZE = 192.0;
 const POSED = 0x80000000u;
 
-struct Lamp {
-    // From the eye.
-    offset: vec3f,
-    per_range: f32,
-    color: vec3f,
+struct Cascade {
+    sphere: vec4f,
+    corner: vec3f,
+    texel: f32,
+    per_depth: f32,
 }
 
 struct Frame {
@@ -63,7 +65,25 @@ struct Frame {
     // Where it starts, and one over its length.
     fog: vec2f,
     sky_fog: vec2f,
-    lamps: array<Lamp, 48>,
+    // Linear.
+    sunlight: vec3f,
+    near: f32,
+    // From (x, y, 1) on the screen to the direction of its ray.
+    ray_from_clip: mat3x3f,
+    // As in `light/table.rs`.
+    lamp_bins: vec2u,
+    portal_bins: vec2u,
+    cell_bins: vec2u,
+    first_lamp: u32,
+    first_portal: u32,
+    portal_count: u32,
+    cell_count: u32,
+    root_cell: u32,
+    light_table: u32,
+    // As in `shadows.rs`.
+    sun_axes: mat3x3f,
+    cascades: array<Cascade, 4>,
+    cascade_count: u32,
     parameters: array<vec4f, 4>,
 }
 
@@ -90,7 +110,7 @@ struct Vertex {
     @location(2) uv: vec2f,
     @location(3) color: vec4f,
     @location(4) weights: vec4f,
-    // The instance: its place, its cut, and two words of light bits.
+    // The instance: its place, its cut, and two words for its light.
     @location(5) instance: vec4u,
     @location(6) layers: vec4u,
 }
@@ -191,13 +211,16 @@ fn transformed(in: Vertex, tangent: vec4f, second_uv: vec2f) -> Fragment {
         out.instance.x = materials[in.layers.x].first_detail;
     }
     out.lights = in.instance.zw;
-    if SHADING == SUN || SHADING == LAMPS || HOSTED {
+    if SHADING >= SUN || HOSTED {
         // The cofactors keep a normal upright under uneven scale.
         let cofactors = mat3x3(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
         out.normal = unit(cofactors * in.normal);
         let settings = vec4(out.layer0.y, out.layer1.y, out.layer2.y, out.layer3.y);
         let luminosity = dot(vec4f((settings >> vec4(8u)) & vec4(255u)), out.weights) / 255.0;
         out.light = vertex_light(ambient + luminosity, out.normal);
+        if SHADING == MODERN {
+            out.light = to_linear(vec3(luminosity));
+        }
     }
     if HOSTED {
         out.tangent = vec4(unit(axes * tangent.xyz), tangent.w * sign(determinant(axes)));

@@ -22,7 +22,7 @@ const LIT_BY_SUN: f32 = 0.6;
 /// A sun that is brighter than this is toned down, as the real one must be.
 const GLARE: f32 = 2.0;
 /// The sky's light as a share of the sun's, and the least that it gives at night.
-const SKYLIGHT: f32 = 0.4;
+const SKYLIGHT: f32 = 0.3;
 const STARLIGHT: f32 = 0.012;
 
 /// A light of the file, where a node puts it.
@@ -77,10 +77,10 @@ impl<'a> Placed<'a> {
     fn atmosphere(&self, exposure: f32) -> Atmosphere {
         let (mut air, exposed) = (Atmosphere::default(), (self.intensity * exposure).max(0.0));
         let brightness = if exposed > GLARE { GLARE * (exposed / GLARE).powf(0.25) } else { exposed };
-        (air.sun, air.sun_color) = (-self.direction() * brightness, self.color());
+        (air.sun, air.sun_color) = (-self.direction() * brightness * Atmosphere::WHITE_SUN, self.color());
         let sky = to_linear(air.sun_color).max_element() * brightness * SKYLIGHT;
-        // The engine adds a fifth of the sun's brightness to the level.
-        let level = to_srgb(Vec3::splat(sky.max(STARLIGHT))).x - 0.2 * brightness;
+        // The engine adds a fifth of the sun's length to the level.
+        let level = to_srgb(Vec3::splat(sky.max(STARLIGHT))).x - 0.2 * air.sun.length();
         air.ambient_level = level.clamp(0.0, air.ambient_level);
         air
     }

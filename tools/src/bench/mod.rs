@@ -2,6 +2,7 @@
 
 mod figures;
 mod heap;
+mod hidden_lamps;
 mod regroup;
 mod sampler;
 mod submission;
@@ -14,7 +15,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use framewalk::files::NamedCamera;
-use framewalk::{Counters, Frame, Op, World};
+use framewalk::{Command, Counters, Frame, Lighting, Op, Rules, World};
 
 use self::figures::Figures;
 pub use self::heap::Heap;
@@ -23,15 +24,18 @@ use crate::open::{PosesArg, WalkOptions, WorldArg, rules_name, walk_pose};
 
 const MAX_SECONDS: f64 = 3600.0;
 /// The figures that the table shows for each pose. The JSON has them all.
-const POSE_COLUMNS: [&str; 11] = [
+const POSE_COLUMNS: [&str; 14] = [
     "commands",
     "triangles",
     "walk_us",
     "serial_us",
     "reference_us",
     "other_walk_us",
+    "sun_commands",
+    "sun_walk_us",
     "gpu_calls",
     "submit_us",
+    "sun_submit_us",
     "direct_submit_us",
     "frame_us",
     "regrouped_frame_us",
@@ -58,6 +62,9 @@ pub struct Args {
     /// Also time the same poses with other options or in another world, as in --against '--occlusion off'
     #[arg(long, value_name = "[WORLD] OPTIONS", allow_hyphen_values = true, value_parser = other)]
     against: Option<Other>,
+    /// Also time the same world with N more lamps, in rooms that no pose sees
+    #[arg(long, value_name = "N", conflicts_with = "against", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    hidden_lamps: Option<u32>,
 }
 
 /// The words of `--against`. It inherits none of the run's own options.
@@ -102,23 +109,36 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     });
     let (world, poses) = &opened?;
     ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
-    let (counters, triangles) = count(world, poses)?;
-    let other =
-        args.against.as_ref().map(|other| other.open(&args.world, poses)).transpose().context("--against")?;
+    let counts = count(world, poses)?;
+    let other = match (&args.against, args.hidden_lamps) {
+        (Some(other), _) => Some(other.open(&args.world, poses).context("--against")?),
+        (None, Some(count)) => {
+            let mut same = Other { world: None, options: *options }.open(&args.world, poses)?;
+            hidden_lamps::add(&mut same, poses, count).context("--hidden-lamps")?;
+            Some(same)
+        }
+        (None, None) => None,
+    };
     let devices = args.gpu.then(submission::Devices::open).transpose()?;
 
     let mut figures = Figures::default();
     figures.add("rules", rules_name(world.settings().rules));
     figures.add("threads", world.workers().threads());
-    figures.add("forked_poses", counters.iter().filter(|counters| counters.forked).count());
-    figures.add_medians("commands", counters.iter().map(|counters| counters.commands));
-    figures.add_medians("triangles", triangles);
-    figures.add_medians("cells", counters.iter().map(|counters| counters.cells));
-    figures.add_medians("views", counters.iter().map(|counters| counters.views));
+    figures.add("forked_poses", counts.iter().filter(|counts| counts.counters.forked).count());
+    figures.add_medians("commands", counts.iter().map(|counts| counts.counters.commands));
+    figures.add_medians("triangles", counts.iter().map(|counts| counts.triangles));
+    figures.add_medians("cells", counts.iter().map(|counts| counts.counters.cells));
+    figures.add_medians("views", counts.iter().map(|counts| counts.counters.views));
+    figures.add_medians("lamps", counts.iter().map(|counts| counts.lamps));
+    if world.settings().shadows && world.settings().rules == Rules::Modern {
+        figures.add_medians("sun_commands", counts.iter().map(|counts| counts.sun_commands));
+        figures.add_medians("sun_triangles", counts.iter().map(|counts| counts.sun_triangles));
+    }
     if let Some(other) = &other {
-        let (counters, triangles) = count(other, poses).context("--against")?;
-        figures.add_medians("other_commands", counters.iter().map(|counters| counters.commands));
-        figures.add_medians("other_triangles", triangles);
+        let counts = count(other, poses).context("--against")?;
+        figures.add_medians("other_commands", counts.iter().map(|counts| counts.counters.commands));
+        figures.add_medians("other_triangles", counts.iter().map(|counts| counts.triangles));
+        figures.add_medians("other_lamps", counts.iter().map(|counts| counts.lamps));
     }
     let census = world.census();
     let objects = census.objects + census.movers + census.emitters;
@@ -139,19 +159,38 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
     }
 }
 
-/// The counters and the triangles of each pose's frame.
-fn count(world: &World, poses: &[NamedCamera]) -> Result<(Vec<Counters>, Vec<usize>)> {
-    let mut frame = Frame::new();
+/// What the frame of one pose holds.
+struct Counts {
+    counters: Counters,
+    triangles: usize,
+    lamps: usize,
+    /// In all the sun's views together.
+    sun_commands: usize,
+    sun_triangles: usize,
+}
+
+fn count(world: &World, poses: &[NamedCamera]) -> Result<Vec<Counts>> {
+    let (mut frame, mut lighting) = (Frame::new(), Lighting::default());
     let count_pose = |pose| {
         walk_pose(world, pose, &mut frame)?;
-        Ok((frame.counters(), triangles_drawn(world, &frame)))
+        world.lighting(&frame, &mut lighting);
+        Ok(Counts {
+            counters: frame.counters(),
+            triangles: triangles_drawn(world, &frame, frame.commands()),
+            lamps: lighting.lights.len(),
+            sun_commands: frame.sun_views().map(|view| view.commands().len()).sum(),
+            sun_triangles: frame
+                .sun_views()
+                .map(|view| triangles_drawn(world, &frame, view.commands()))
+                .sum(),
+        })
     };
     poses.iter().map(count_pose).collect()
 }
 
-/// The triangles of the subsets that a frame draws. Panels and the host's own draws are not counted.
-fn triangles_drawn(world: &World, frame: &Frame) -> usize {
-    let indices = frame.commands().iter().filter_map(|command| match command.op() {
+/// The triangles of the subsets that some of a frame's commands draw. Panels and the host's own draws are not counted.
+fn triangles_drawn(world: &World, frame: &Frame, commands: &[Command]) -> usize {
+    let indices = commands.iter().filter_map(|command| match command.op() {
         Op::Draw(draw) => match frame.index_ranges(draw) {
             Some(ranges) => Some(ranges.iter().map(ExactSizeIterator::len).sum()),
             None => Some(world.mesh(draw.mesh)?.subsets().get(usize::from(draw.subset))?.indices.len()),

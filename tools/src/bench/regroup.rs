@@ -212,7 +212,7 @@ mod tests {
             assert_ne!(frames[0].commands, frames[1].commands);
             let [walked, regrouped] = frames.map(|frame| {
                 let prepared = submitter
-                    .prepare(&gpu.device, &gpu.queue, world.tables(), &frame, &DebugView::default())
+                    .prepare(&gpu.device, &gpu.queue, world.tables(), &frame, None, &DebugView::default())
                     .unwrap();
                 target.render(prepared.clear_color(), |pass| prepared.draw(pass, |_, _| {}));
                 target.read_rgba().unwrap()

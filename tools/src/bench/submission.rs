@@ -4,11 +4,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use framewalk::wgpu::{CommandBuffer, InstanceFlags};
-use framewalk::{Camera, DebugView, RendererDesc, Submission, World};
+use framewalk::{Camera, DebugView, RendererDesc, Rules, Submission, World};
 use framewalk_gpu::offscreen::{Headless, Target};
 use framewalk_gpu::profile::ZonedQueue;
-use framewalk_gpu::{Prepared, Submitter};
+use framewalk_gpu::{Prepared, Shadows, Submitter};
 use framewalk_jobs::zone;
+use framewalk_walk::light::SunViews;
 use framewalk_walk::{Recording, Walker};
 
 use super::figures::Figures;
@@ -63,13 +64,21 @@ pub fn measure(
         submissions.push(("other_submit_us", OTHER));
     }
     sampler.sample(&submissions, figures, |path, camera| paths[path].time_submission(camera))?;
+    let has_shadows = world.settings().shadows && world.settings().rules == Rules::Modern;
+    if has_shadows {
+        sampler
+            .sample(&[("sun_submit_us", MERGED)], figures, |path, camera| paths[path].time_shadows(camera))?;
+    }
     let to_the_ring = |camera: &Camera| paths[MERGED].walk_and_prepare(camera).map(drop);
     figures.add("prepared_allocations", steady_allocations(sampler.cameras, to_the_ring)?);
 
     // A frame on a software driver is long, and leaves nothing in the caches for the next.
-    let frames = [("frame_us", MERGED), ("regrouped_frame_us", REGROUPED)];
+    let mut frames = vec![("frame_us", (MERGED, false)), ("regrouped_frame_us", (REGROUPED, false))];
+    if has_shadows {
+        frames.push(("shadowed_frame_us", (MERGED, true)));
+    }
     Sampler { lead_in: false, ..sampler }
-        .sample(&frames, figures, |path, camera| paths[path].time_frame(camera))
+        .sample(&frames, figures, |(path, with_shadows), camera| paths[path].time_frame(camera, with_shadows))
 }
 
 /// One way from a camera to pixels.
@@ -78,6 +87,7 @@ struct RenderPath<'a> {
     world: &'a World,
     walker: Walker,
     recording: Recording,
+    sun: SunViews,
     regrouper: Option<Regrouper>,
     submitter: Submitter,
     target: Target,
@@ -94,12 +104,13 @@ impl<'a> RenderPath<'a> {
         let mut desc = RendererDesc::default();
         (desc.submission, desc.reversed_depth) = (submission, true);
         let (submitter, target) = (Submitter::new(&gpu.device, desc)?, Target::new(gpu, [1, 1], &desc)?);
-        let (walker, recording) = Default::default();
+        let (walker, recording, sun) = Default::default();
         Ok(Self {
             gpu,
             world,
             walker,
             recording,
+            sun,
             regrouper,
             submitter,
             target,
@@ -112,21 +123,48 @@ impl<'a> RenderPath<'a> {
         self.fit_target(camera)?;
         self.walk(camera)?;
         let start = Instant::now();
-        let prepared = self.prepare()?;
+        let prepared = self.prepare(None)?;
         let _commands = self.record(&prepared);
         let time = start.elapsed();
         self.complete([])?;
         Ok(time)
     }
 
+    /// The same for the sun's views.
+    fn time_shadows(&mut self, camera: &Camera) -> Result<Duration> {
+        self.walk(camera)?;
+        let (Headless { device, queue, .. }, tables) = (self.gpu, self.world.tables());
+        self.sun.walk(tables, self.world.workers(), &self.walker, &self.recording);
+        let start = Instant::now();
+        let cast = self.submitter.cast_shadows(device, queue, tables, self.sun.cascades(), |_, _| {})?;
+        let time = start.elapsed();
+        drop(cast);
+        self.complete([])?;
+        Ok(time)
+    }
+
     /// The time from the walk's start until the GPU has finished.
-    fn time_frame(&mut self, camera: &Camera) -> Result<Duration> {
+    fn time_frame(&mut self, camera: &Camera, with_shadows: bool) -> Result<Duration> {
         self.fit_target(camera)?;
-        timed(|| {
-            let prepared = self.walk_and_prepare(camera)?;
+        let (Headless { device, queue, .. }, tables) = (self.gpu, self.world.tables());
+        let mut sun = std::mem::take(&mut self.sun);
+        sun.clear();
+        let time = timed(|| {
+            self.walk(camera)?;
+            if with_shadows {
+                sun.walk(tables, self.world.workers(), &self.walker, &self.recording);
+            }
+            let cast = self.submitter.cast_shadows(device, queue, tables, sun.cascades(), |_, _| {})?;
+            let shadows = cast.map(|(shadows, commands)| {
+                self.queue.submit([("shadows", commands)]);
+                shadows
+            });
+            let prepared = self.prepare(shadows)?;
             let name = if self.regrouper.is_some() { "regrouped frame" } else { "frame" };
             self.complete([(name, self.record(&prepared))])
-        })
+        });
+        self.sun = sun;
+        time
     }
 
     fn fit_target(&mut self, camera: &Camera) -> Result<()> {
@@ -140,14 +178,14 @@ impl<'a> RenderPath<'a> {
 
     fn walk_and_prepare(&mut self, camera: &Camera) -> Result<Prepared> {
         self.walk(camera)?;
-        self.prepare()
+        self.prepare(None)
     }
 
     fn walk(&mut self, camera: &Camera) -> Result<()> {
         Ok(self.walker.walk(self.world.tables(), self.world.workers(), camera, &mut self.recording)?)
     }
 
-    fn prepare(&mut self) -> Result<Prepared> {
+    fn prepare(&mut self, shadows: Option<Shadows>) -> Result<Prepared> {
         self.regrouper.iter_mut().for_each(|regrouper| regrouper.regroup(&mut self.recording));
         let Headless { device, queue, .. } = self.gpu;
         Ok(self.submitter.prepare(
@@ -155,6 +193,7 @@ impl<'a> RenderPath<'a> {
             queue,
             self.world.tables(),
             &self.recording,
+            shadows,
             &DebugView::default(),
         )?)
     }

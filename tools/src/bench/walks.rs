@@ -6,6 +6,7 @@ use anyhow::Result;
 use framewalk::{Camera, Rules, Timings, World};
 use framewalk_fixtures::reference;
 use framewalk_jobs::{Workers, zone};
+use framewalk_walk::light::SunViews;
 use framewalk_walk::{Recording, Walker};
 
 use super::figures::{Figures, median};
@@ -23,16 +24,19 @@ enum Walk {
     Reference,
     /// That of the other world.
     Other,
+    /// The sun's views, after the camera's walk.
+    Sun,
 }
 
 /// A walk, and the one step of it that is timed, if not all are.
 type Contender = (Walk, Option<fn(Timings) -> Duration>);
 
-const WHOLE_WALKS: [(&str, Contender); 4] = [
+const WHOLE_WALKS: [(&str, Contender); 5] = [
     ("walk_us", (Walk::Shared, None)),
     ("serial_us", (Walk::Serial, None)),
     ("reference_us", (Walk::Reference, None)),
     ("other_walk_us", (Walk::Other, None)),
+    ("sun_walk_us", (Walk::Sun, None)),
 ];
 const STEPS: [(&str, Contender); 4] = [
     ("root_us", (Walk::Serial, Some(|steps| steps.root))),
@@ -50,18 +54,20 @@ struct Walks<'a> {
     walker: Walker,
     reference: reference::Walk,
     recording: Recording,
+    sun: SunViews,
 }
 
 pub fn measure(world: &World, other: Option<&World>, sampler: Sampler, figures: &mut Figures) -> Result<()> {
-    let (walker, reference, recording) = Default::default();
+    let (walker, reference, recording, sun) = Default::default();
     let with_scratch = other.map(|other| (other, Walker::default(), Recording::default()));
     let mut walks =
-        Walks { world, other: with_scratch, no_helpers: Workers::new(1), walker, reference, recording };
+        Walks { world, other: with_scratch, no_helpers: Workers::new(1), walker, reference, recording, sun };
     let hash = walks.hash(Walk::Shared, sampler.cameras)?;
     let applies = |walk: Walk| match walk {
         // The reference walk knows only retail's rules.
         Walk::Reference => world.settings().rules == Rules::Retail,
         Walk::Other => other.is_some(),
+        Walk::Sun => world.settings().shadows && world.settings().rules == Rules::Modern,
         Walk::Shared | Walk::Serial => true,
     };
     for (walk, name) in [(Walk::Serial, "walk on one thread"), (Walk::Reference, "reference walk")] {
@@ -76,6 +82,9 @@ pub fn measure(world: &World, other: Option<&World>, sampler: Sampler, figures: 
     contenders.retain(|&(_, (walk, _))| applies(walk));
     sampler.sample(&contenders, figures, |(walk, step), camera| {
         walks.walker.timings = step.map(|_| Timings::default());
+        if walk == Walk::Sun {
+            walks.run(Walk::Shared, camera)?;
+        }
         let whole = timed(|| walks.run(walk, camera))?;
         Ok(step.zip(walks.walker.timings.take()).map_or(whole, |(step, timings)| step(timings)))
     })?;
@@ -117,6 +126,7 @@ impl Walks<'_> {
                     self.other.as_mut().expect("it is a contender only if there is one");
                 walker.walk(other.tables(), other.workers(), camera, out)?;
             }
+            Walk::Sun => self.sun.walk(tables, self.world.workers(), &self.walker, out),
             Walk::Reference => {
                 zone!("reference walk");
                 self.reference.walk(tables, camera, false, out)?;

@@ -26,7 +26,7 @@ const NEEDS_MODERN_RULES: &str = "an orthographic camera needs --rules modern";
 /// The argument that names a world.
 #[derive(clap::Args)]
 pub struct WorldArg {
-    /// A built-in world (arwic, arwic-x10, arwic-x100, catacombs), a NAME.world.json, a .gltf or .glb, or a
+    /// A built-in world (arwic, arwic-dusk, arwic-x10, arwic-x100, catacombs), a NAME.world.json, a .gltf or .glb, or a
     /// folder of DAT files
     #[arg(value_name = "WORLD")]
     pub name: PathBuf,

@@ -16,6 +16,9 @@ pub struct WalkOptions {
     /// Whether walls, buildings and hills hide what is behind them, under modern rules
     #[arg(long, global = true, value_name = "SWITCH", default_value = "on")]
     occlusion: Switch,
+    /// Whether the sun casts shadows, under modern rules
+    #[arg(long, global = true, value_name = "SWITCH", default_value = "on")]
+    shadows: Switch,
     /// Threads that may share a frame's culling [default: one a core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: Option<u16>,
@@ -60,6 +63,11 @@ impl WalkOptions {
         Self { rules: self.rules.or(Some(RulesName::Retail)), ..self }
     }
 
+    /// The same options, for frames that nothing will light.
+    pub fn without_shadows(self) -> Self {
+        Self { shadows: Switch::Off, ..self }
+    }
+
     /// The settings to open a world with. The world may widen their radii.
     pub(super) fn settings(&self) -> Settings {
         let mut settings = Settings::new(match self.rules {
@@ -68,6 +76,7 @@ impl WalkOptions {
         });
         settings.threads = self.threads.map_or(0, usize::from);
         settings.occlusion = self.occlusion == Switch::On;
+        settings.shadows = self.shadows == Switch::On;
         settings.scalar = self.scalar;
         settings.fork = match self.fork {
             Fork::Auto => ForkPolicy::Auto,

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::to_linear;
 use crate::{Invalid, require};
 
 /// Linear fog, by distance from the eye.
@@ -54,6 +55,10 @@ impl Default for Atmosphere {
 }
 
 impl Atmosphere {
+    /// Under modern rules, a sun of this length shows a white surface as white. Retail's is added to the ambient light as
+    /// an sRGB value, and so a sunlit wall is about as bright under both.
+    pub const WHITE_SUN: f32 = 0.5;
+
     /// The atmosphere, or the error that a world would refuse it with.
     pub fn checked(self) -> Result<Self, Invalid> {
         let Self { sun, sun_color, ambient_color, ambient_level, fog } = self;
@@ -62,6 +67,11 @@ impl Atmosphere {
         let is_finite = fog.is_none_or(|fog| (fog.color + fog.start + fog.end).is_finite());
         require!(is_finite, "fog", "is not finite; for no fog, give `None`");
         Ok(self)
+    }
+
+    /// Under modern rules, the linear light of a surface that faces the sun.
+    pub fn sunlight(&self) -> Vec3 {
+        to_linear(self.sun_color) * self.sun.length() / Self::WHITE_SUN
     }
 
     /// The ambient light under the open sky, in sRGB. The sun adds to it.

@@ -2,6 +2,7 @@
 //!
 //! It is a camera's flood with exact shapes, since their edges show. A *beam* is the convex set of rays that pass one
 //! chain of portals. Each portal of its cell that faces it is clipped to it, and what is left starts the next beam.
+//! Beams that together fill a portal become one, so a hall of many open cells has few.
 
 use glam::{IVec2, Vec3, ivec2};
 
@@ -34,6 +35,21 @@ pub(crate) struct Beam {
     pub planes: Span,
     /// For a lamp's, a box that holds it.
     pub bounds: Aabb,
+    /// The beam that passed the same portal before it.
+    earlier: Option<u32>,
+    /// Whether a beam that fills the portal has taken its place.
+    is_replaced: bool,
+}
+
+/// What has passed a portal.
+#[derive(Clone, Copy, Default)]
+struct Passes {
+    count: u8,
+    /// The area of the portal that they light.
+    area: f32,
+    /// The rows of the first beam and of the last.
+    rows: Option<[u32; 2]>,
+    is_filled: bool,
 }
 
 /// The result of the last flood, and its scratch.
@@ -44,8 +60,10 @@ pub(crate) struct Flood {
     pub planes: Vec<Plane>,
     /// The cells that a beam fills: the first, and those whose doorway the lamp stands in.
     filled: Vec<Option<Room>>,
-    /// By block and portal, how many beams have passed it.
-    passes: Vec<Vec<u8>>,
+    /// How many of the beams have been passed on, or are being.
+    done: usize,
+    /// By block and portal.
+    passes: Vec<Vec<Passes>>,
     passed: Vec<(BlockSlot, PortalIndex)>,
     /// The portals of the buildings in the lamp's range, once it has got outdoors.
     doorways: Vec<(BlockSlot, PortalIndex)>,
@@ -54,7 +72,9 @@ pub(crate) struct Flood {
 impl Flood {
     /// Floods from `start`. The rays and the beams are in the space of `origin`.
     pub fn run(&mut self, blocks: &Blocks, origin: BlockId, start: Option<Room>, rays: Rays) {
-        self.passed.drain(..).for_each(|(block, portal)| self.passes[block.index()][portal.index()] = 0);
+        self.passed
+            .drain(..)
+            .for_each(|(block, portal)| self.passes[block.index()][portal.index()] = Passes::default());
         self.beams.clear();
         self.planes.clear();
         self.filled.clear();
@@ -62,10 +82,12 @@ impl Flood {
         let bounds = if let Rays::Within(reach) = rays { reach.bounds() } else { Aabb::NOWHERE };
         self.fill(start, bounds);
 
-        let (mut next, mut has_doorways) = (0, false);
-        while let Some(&beam) = self.beams.get(next) {
-            next += 1;
+        let mut has_doorways = false;
+        self.done = 0;
+        while let Some(&beam) = self.beams.get(self.done) {
+            self.done += 1;
             match (beam.room, rays) {
+                _ if beam.is_replaced => {}
                 (Some(room), _) => {
                     let block = &blocks[room.block];
                     for portal in block.built.cells.portals_of(room.cell) {
@@ -84,11 +106,12 @@ impl Flood {
                 (None, Rays::Along(_)) => {}
             }
         }
+        self.beams.retain(|beam| !beam.is_replaced);
     }
 
     fn fill(&mut self, room: Option<Room>, bounds: Aabb) {
         self.filled.push(room);
-        self.beams.push(Beam { room, planes: Span::default(), bounds });
+        self.beams.push(Beam { room, planes: Span::default(), bounds, earlier: None, is_replaced: false });
     }
 
     fn find_doorways(&mut self, blocks: &Blocks, origin: BlockId, reach: Sphere) {
@@ -139,30 +162,41 @@ impl Flood {
         }
         let lit = clip(&opening, self.planes[beam.planes.range()].iter().copied());
         let Some(lit) = without_slivers(lit, plane.normal) else { return };
-        match self.count_pass(block, portal) {
-            ..EXACT_BEAMS => self.push(room, &lit, plane, rays),
-            EXACT_BEAMS => self.push(room, &opening, plane, rays),
-            _ => {}
+        let (row, done) = (self.beams.len() as u32, self.done as u32);
+        let passes = self.passes_of(block, portal);
+        if passes.is_filled {
+            return;
         }
+        let (first, mut earlier) = passes.rows.map_or((row, None), |[first, last]| (first, Some(last)));
+        (passes.count, passes.rows) = (passes.count + 1, Some([first, row]));
+        passes.area += area(&lit, plane.normal);
+        // Beams do not overlap, so their areas add up. Replacing one that has been passed on would end that.
+        let is_covered = passes.area > 0.999 * area(&opening, plane.normal) && first >= done;
+        passes.is_filled = is_covered || passes.count > EXACT_BEAMS;
+        if !passes.is_filled {
+            return self.push(room, &lit, plane, rays, earlier);
+        }
+        while let Some(row) = earlier {
+            let replaced = &mut self.beams[row as usize];
+            (replaced.is_replaced, earlier) = (true, replaced.earlier);
+        }
+        self.push(room, &opening, plane, rays, None);
     }
 
-    /// Gives how many beams had passed a portal before this one.
-    fn count_pass(&mut self, block: &Block, portal: PortalIndex) -> u8 {
+    fn passes_of(&mut self, block: &Block, portal: PortalIndex) -> &mut Passes {
         if self.passes.len() <= block.slot.index() {
             self.passes.resize_with(block.slot.index() + 1, Vec::new);
         }
-        let counts = &mut self.passes[block.slot.index()];
-        counts.resize(counts.len().max(block.built.portals.link.len()), 0);
-        let before = counts[portal.index()];
-        counts[portal.index()] = before.saturating_add(1);
-        if before == 0 {
+        let passes = &mut self.passes[block.slot.index()];
+        passes.resize(passes.len().max(block.built.portals.link.len()), Passes::default());
+        if passes[portal.index()].count == 0 {
             self.passed.push((block.slot, portal));
         }
-        before
+        &mut passes[portal.index()]
     }
 
     /// Adds the beam through a polygon that lies in `plane` and faces the rays.
-    fn push(&mut self, room: Option<Room>, polygon: &[Vec3], plane: Plane, rays: Rays) {
+    fn push(&mut self, room: Option<Room>, polygon: &[Vec3], plane: Plane, rays: Rays, earlier: Option<u32>) {
         let sides = edges(polygon).map(|(from, to)| {
             let along = match rays {
                 Rays::Within(reach) => from - reach.center,
@@ -184,7 +218,7 @@ impl Flood {
                 Aabb { min: (hull.min - margin).max(limit.min), max: (hull.max + margin).min(limit.max) }
             }
         };
-        self.beams.push(Beam { room, planes, bounds });
+        self.beams.push(Beam { room, planes, bounds, earlier, is_replaced: false });
     }
 }
 

@@ -1,4 +1,4 @@
-//! Which of a frame's point lights each part takes.
+//! Which of a frame's point lights each part takes, under retail rules.
 
 use framewalk_walk::light::{MAX_DYNAMIC_LIGHTS, MAX_LIGHTS_A_PART, MAX_STATIC_LIGHTS};
 use framewalk_walk::tables::{PartFlags, PartLod, Placement};
@@ -7,12 +7,12 @@ use glam::{Vec3, Vec4};
 
 use crate::runs::Instance;
 
-/// The length of the shader's array of lights.
-pub(crate) const LAMP_SLOTS: usize = 48;
+/// Room for all the lights that retail keeps. An instance has a bit for each.
+const LAMP_SLOTS: usize = 48;
 const _: () = assert!(MAX_DYNAMIC_LIGHTS + MAX_STATIC_LIGHTS <= LAMP_SLOTS);
 
 /// The kept lights of a frame, four to a vector.
-pub(crate) struct Lamps<'a> {
+pub(super) struct Lamps<'a> {
     tables: &'a Tables,
     frame: &'a Recording,
     /// X, Y, Z and range.
