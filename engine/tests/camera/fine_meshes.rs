@@ -133,8 +133,14 @@ fn every_floor_point_of_the_example_house_is_in_its_room() {
         for _ in 0..500 {
             let local =
                 cell.bounds.min + (cell.bounds.max - cell.bounds.min) * vec3(rng.f32(), rng.f32(), rng.f32());
-            let hit = world.pick(Location::in_block(block, cell.transform.apply(local)), Vec3::NEG_Z, 9.0);
-            if let Some(hit) = hit.filter(|hit| hit.surface == Surface::Cell(cell.id) && hit.normal.z > 0.7) {
+            let from = Location::in_block(block, cell.transform.apply(local));
+            let hit = world.pick(from, Vec3::NEG_Z, 9.0).filter(|_| world.cell_at(from) == Some(cell.id));
+            // The floors are 0.3 m and 3.3 m up, and the stairs and the furniture at other heights.
+            let is_on_floor =
+                |point: Vec3| (point.z - 0.3 - 3.0 * ((from.point().z - 0.3) / 3.0).floor()).abs() < 0.001;
+            if let Some(hit) =
+                hit.filter(|hit| is_on_floor(hit.location.point()) && hit.location.cell() == Some(cell.id))
+            {
                 assert_eq!(
                     world.cell_at(Location::in_block(block, hit.location.point())),
                     Some(cell.id),
