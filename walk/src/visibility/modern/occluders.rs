@@ -75,7 +75,9 @@ impl Occluders {
         for (&id, host) in &tables.occluders {
             let transform =
                 Affine3A::from_translation(host.block.offset_from(scene.screen.block)) * host.transform;
-            self.all.push(Occluder { source: Source::Host(id), transform, occludes: true, is_whole: true });
+            // Taken whole, a mesh with more polygons than the buffer has room for would hide nothing.
+            let is_whole = host.mesh.clusters().clusters().is_empty();
+            self.all.push(Occluder { source: Source::Host(id), transform, occludes: true, is_whole });
         }
     }
 
