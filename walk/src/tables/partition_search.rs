@@ -163,7 +163,7 @@ impl Tables {
         })
     }
 
-    /// Whether some of the rays from a view's eye start inside a wall of a partition, or beyond one, because the eye is
+    /// Whether some of the rays of a view start inside a wall of a partition, or beyond one, because the eye is
     /// in the wall or the near plane cuts it. Portals then say nothing of what is seen.
     pub(crate) fn starts_in_wall(&self, view: &Viewpoint) -> bool {
         if !self.blocks.have_partitions() {
@@ -193,9 +193,12 @@ impl Tables {
                         && passes_through(polygon, view.eye + offset, corners.map(|corner| corner + offset))
                 })
             };
-            let mut is_cut = own.is_solid;
+            // Parallel rays owe nothing to the eye. They are flooded from every space that the near plane touches.
+            let from_eye = !view.orthographic;
+            let mut is_cut = from_eye && own.is_solid;
             cells.partition.visit_touched(&corners.map(|corner| corner + offset), |leaf| {
-                is_cut = is_cut || leaf.is_solid || leaf.space != own.space && !is_doorway(leaf.space);
+                is_cut =
+                    is_cut || leaf.is_solid || from_eye && leaf.space != own.space && !is_doorway(leaf.space);
             });
             is_cut
         })

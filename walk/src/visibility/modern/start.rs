@@ -43,7 +43,8 @@ impl RootViews {
         let is_void_outside = !scene.tables.blocks.have_outdoors();
         self.has_all_rooms = view.ignore_portals
             || has_rays_from_eye(view) && (start.root == Root::Nowhere || scene.tables.starts_in_wall(view))
-            || view.orthographic && is_void_outside && !starts_in_one_room(scene);
+            || view.orthographic
+                && (is_void_outside && !starts_in_one_room(scene) || scene.tables.starts_in_wall(view));
         if !self.has_all_rooms {
             self.flood_from_ray_starts(scene, start);
             match (start.root, start.rooms.first()) {
