@@ -10,4 +10,6 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub use framewalk_import::gltf::{GltfFile, Leak, ModelFile, ORIGIN, read, read_model};
+pub use framewalk_import::gltf::{
+    GltfFile, Leak, ModelFile, ORIGIN, read, read_model, read_model_with_materials, read_with_materials,
+};

@@ -16,7 +16,9 @@ const DXT5: u32 = u32::from_le_bytes(*b"DXT5");
 pub fn decode(image: &Image, palette: &[[u8; 4]]) -> Parsed<Texture> {
     let &Image { width, height, format, .. } = image;
     if format == JPEG {
-        return images::TexelCount::default().decode(&image.pixels).and_then(images::texture_of);
+        return images::TexelCount::default()
+            .decode(&image.pixels)
+            .and_then(|pixels| images::texture_of(pixels, 0));
     }
     if width.max(height) > MAX_SIDE {
         return Err(format!("is {width} by {height} texels, past the limit of {MAX_SIDE} a side"));

@@ -1,4 +1,4 @@
-//! From PNG and JPEG to textures.
+//! From PNG, JPEG and WebP to textures.
 
 use std::io::Cursor;
 
@@ -15,20 +15,20 @@ pub const HEADER_BYTES: u64 = 1 << 20;
 
 /// Counts the texels of one file's images against the limit.
 ///
-/// An importer counts twice: first the headers alone, so that a file past the limit is refused before anything is
-/// decoded, and again as it decodes, for an image whose size comes later than [`HEADER_BYTES`].
+/// An importer first counts the headers alone, so that a file past the limit is refused before anything is decoded.
+/// It also counts as it decodes, for an image whose size comes later than [`HEADER_BYTES`].
 #[derive(Default)]
 pub struct TexelCount(u64);
 
 impl TexelCount {
-    /// Counts the image that begins with `header`. If that cannot be read, decoding the image will say why.
-    pub fn add_header(&mut self, header: &[u8]) -> Result<(), String> {
-        decoder(header).map_or(Ok(()), |decoder| self.add(decoder.dimensions()))
+    /// Counts the image that begins with `header`, and gives whether it could. If not, decoding the image will say why.
+    pub fn add_header(&mut self, header: &[u8]) -> Result<bool, String> {
+        decoder(header).map_or(Ok(false), |decoder| self.add(decoder.dimensions()).map(|()| true))
     }
 
     /// Counts an image and decodes it.
     pub fn decode(&mut self, bytes: &[u8]) -> Result<RgbaImage, String> {
-        let unreadable = |error| format!("cannot be decoded ({error}); save it as a PNG or a JPEG");
+        let unreadable = |error| format!("cannot be decoded ({error}); save it as a PNG, a JPEG or a WebP");
         let decoder = decoder(bytes).map_err(unreadable)?;
         self.add(decoder.dimensions())?;
         Ok(DynamicImage::from_decoder(decoder).map_err(unreadable)?.into_rgba8())
@@ -40,10 +40,11 @@ impl TexelCount {
                 "is {width} by {height} texels; resize it to at most {MAX_TEXTURE_SIDE} a side"
             ));
         }
-        self.0 += u64::from(width * height);
-        if self.0 > MAX_TEXELS {
+        let total = self.0 + u64::from(width * height);
+        if total > MAX_TEXELS {
             return Err(format!("takes the file's textures past {MAX_TEXELS} texels; make them smaller"));
         }
+        self.0 = total;
         Ok(())
     }
 }
@@ -53,6 +54,8 @@ fn decoder(bytes: &[u8]) -> ImageResult<impl ImageDecoder> {
     ImageReader::new(Cursor::new(bytes)).with_guessed_format()?.into_decoder()
 }
 
-pub fn texture_of(image: RgbaImage) -> Result<Texture, String> {
-    Texture::from_rgba(image.width(), image.height(), image.into_raw()).map_err(|fault| fault.to_string())
+/// It is made as a mask unless `least_kept` is 0.
+pub fn texture_of(image: RgbaImage, least_kept: u8) -> Result<Texture, String> {
+    Texture::mask_from_rgba(image.width(), image.height(), image.into_raw(), least_kept)
+        .map_err(|fault| fault.to_string())
 }

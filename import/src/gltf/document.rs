@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::extensions;
+use super::material_entry::MaterialEntry;
 use super::meshopt::Compressed;
 use super::primitives::MorphTarget;
 use crate::files::source::Source;
@@ -26,6 +27,8 @@ const CHUNK_HEADER_BYTES: u64 = 8;
 
 pub struct Document {
     pub root: Root,
+    /// In place of those of `root`, which lacks most of their extensions.
+    pub materials: Vec<MaterialEntry>,
     /// The file's animations, unparsed. A level plays none, so nothing in them can refuse it.
     pub animations: Vec<Value>,
     /// By mesh and primitive. `gltf_json` would drop those of colours and texture coordinates.
@@ -74,10 +77,24 @@ impl Document {
         };
         let morph_targets =
             items(&mut value, "meshes").enumerate().map(targets_of).collect::<Result<_, _>>()?;
+        let material = |(number, entry): (_, &mut Value)| {
+            typed(entry.take()).map_err(|fault| fault.within(format_args!("material {number}")))
+        };
+        let materials = items(&mut value, "materials").enumerate().map(material).collect::<Result<_, _>>()?;
+        value["materials"] = Value::Array(Vec::new());
         let mut root: Root = typed(value)?;
         extensions::strip_hidden_nodes(&mut root.nodes);
         let (unread, buffers, compressed) = Default::default();
-        Ok(Self { root, animations, morph_targets, unread, buffers, compressed, folder: folder.into() })
+        Ok(Self {
+            root,
+            materials,
+            animations,
+            morph_targets,
+            unread,
+            buffers,
+            compressed,
+            folder: folder.into(),
+        })
     }
 
     fn find_buffers(&mut self, mut chunk: Option<Source>) -> Result<(), Invalid> {

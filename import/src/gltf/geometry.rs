@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use framewalk_walk::{Aabb, Invalid, Material, Mesh, MeshDesc, SubsetDesc};
 use glam::{Affine3A, Mat3A, Vec2, Vec3, Vec4};
 
+use super::tangents;
+
 #[derive(Clone, Copy)]
 pub struct Corner {
     pub position: Vec3,
@@ -13,15 +15,21 @@ pub struct Corner {
     /// With the bitangent's sign in `w`. Zero if the file gives none.
     pub tangent: Vec4,
     pub uv: Vec2,
+    /// The same as `uv` if the file gives no other.
+    pub second_uv: Vec2,
     pub color: [u8; 4],
 }
 
 impl Corner {
+    fn has_tangent(&self) -> bool {
+        self.tangent.truncate() != Vec3::ZERO
+    }
+
     /// `for_normals` is the inverse transpose of `affine`.
     pub fn transform(&mut self, affine: Affine3A, for_normals: Mat3A) {
         self.position = affine.transform_point3(self.position);
         self.normal = (for_normals * self.normal).normalize_or_zero();
-        if self.tangent != Vec4::ZERO {
+        if self.has_tangent() {
             let sign = if affine.matrix3.determinant() < 0.0 { -self.tangent.w } else { self.tangent.w };
             self.tangent = (affine.matrix3 * self.tangent.truncate()).normalize_or_zero().extend(sign);
         }
@@ -35,6 +43,7 @@ impl Corner {
             normal: self.normal.midpoint(other.normal),
             tangent: self.tangent.midpoint(other.tangent),
             uv: self.uv.midpoint(other.uv),
+            second_uv: self.second_uv.midpoint(other.second_uv),
             color: one.midpoint(another).to_array().map(|channel| channel as u8),
         }
     }
@@ -147,8 +156,10 @@ impl Geometry {
     /// The description of that mesh. `taken` is told the submesh and the corner of each of its positions, in order.
     pub fn describe(&self, origin: Vec3, mut taken: impl FnMut(usize, usize)) -> MeshDesc {
         let (mut desc, mut subsets) = (MeshDesc::default(), HashMap::new());
-        let has_tangents =
-            self.0.iter().flat_map(|submesh| &submesh.corners).any(|corner| corner.tangent != Vec4::ZERO);
+        let corners = || self.0.iter().flat_map(|submesh| &submesh.corners);
+        let has_tangents = corners().any(Corner::has_tangent)
+            || self.0.iter().any(|submesh| submesh.material.normal_map.is_some());
+        let has_second_uvs = corners().any(|corner| corner.second_uv != corner.uv);
         desc.sort_center = self.bounds().center() - origin;
         for (number, submesh) in self.0.iter().enumerate() {
             let subset =
@@ -157,13 +168,25 @@ impl Geometry {
                     desc.subsets.len() - 1
                 });
             // Primitives may share one list of vertices, of which each uses a few.
-            let mut places = vec![None; submesh.corners.len()];
+            let mut places = vec![None::<u32>; submesh.corners.len()];
+            let lacking = submesh
+                .material
+                .normal_map
+                .as_ref()
+                .filter(|_| !submesh.corners.iter().all(Corner::has_tangent));
+            let mut generated = lacking.into_iter().flat_map(|map| tangents::generate(submesh, map));
             for &index in submesh.triangles.as_flattened() {
+                let corner = submesh.corners[index as usize];
+                let otherwise = generated.next().unwrap_or(Vec4::W);
+                let tangent = if corner.has_tangent() { corner.tangent } else { otherwise };
+                // A vertex on the line that a map is mirrored about has a tangent for each side.
+                places[index as usize]
+                    .take_if(|&mut place| has_tangents && desc.tangents[place as usize] != tangent);
                 let place = *places[index as usize].get_or_insert_with(|| {
-                    let corner = submesh.corners[index as usize];
                     desc.positions.push(corner.position - origin);
                     desc.normals.push(corner.normal);
-                    desc.tangents.extend(has_tangents.then_some(corner.tangent));
+                    desc.tangents.extend(has_tangents.then_some(tangent));
+                    desc.second_uvs.extend(has_second_uvs.then_some(corner.second_uv));
                     desc.uvs.push(corner.uv);
                     desc.colors.push(corner.color);
                     taken(number, index as usize);

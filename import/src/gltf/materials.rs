@@ -1,36 +1,67 @@
-//! Materials and their textures.
+//! Materials, and the texture coordinates that their maps are read at.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
-use framewalk_walk::{Blend, Invalid, Material, MaterialDesc, Texture, Wrap};
-use glam::{Affine2, Mat2, Vec2, Vec4};
-use gltf_json::material::AlphaMode;
+use framewalk_walk::{Blend, Invalid, Material, MaterialDesc, TextureMap, require};
+use glam::{Affine2, Vec3, Vec4};
 use gltf_json::mesh::{Mode, Primitive};
-use gltf_json::texture::{Info, WrappingMode};
 use gltf_json::validation::Checked;
-use gltf_json::{self as json, Index};
 
 use super::document::{Document, known, look_up};
-use crate::files::images::{self, TexelCount};
+use super::material_entry::{Alpha, Coordinates, MaterialEntry, TextureInfo};
+use super::textures::Textures;
+use crate::files::Warnings;
 
-/// The alpha test of a texture whose alpha has been made all or nothing.
-const HALF: u8 = 128;
+/// Glass that is rougher than this visibly blurs what is behind it.
+const CLEAR_ROUGHNESS: f32 = 0.1;
+/// No material but metal reflects more than this of light that meets it squarely.
+const MOST_DIELECTRIC_SPECULAR: f32 = 0.08;
+
+/// The host's change to each material.
+pub type Restyle<'a> = &'a dyn Fn(&mut MaterialDesc);
 
 /// A material, and how a primitive's texture coordinates are taken for it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct ImportedMaterial {
     pub material: Material,
-    pub uv_set: u32,
-    pub uv_transform: Affine2,
+    pub uv_sets: UvSets,
 }
 
-/// Makes each material and decodes each image once.
-#[derive(Default)]
-pub struct Materials {
+/// The two sets of texture coordinates that a mesh keeps.
+#[derive(Clone, Copy)]
+pub struct UvSets {
+    /// Those of the base colour, with its transform applied.
+    pub first: Coordinates,
+    /// The file's number for the second, once a map has chosen it.
+    chosen: Option<u32>,
+}
+
+impl UvSets {
+    pub fn second(&self) -> u32 {
+        self.chosen.unwrap_or(u32::from(self.first.set == 0))
+    }
+
+    /// Makes `map` read at `wanted`. `None` if that takes a third set.
+    fn assign(&mut self, mut map: TextureMap, wanted: Coordinates) -> Option<TextureMap> {
+        let undone = self.first.transform.inverse();
+        (map.second_uvs, map.uv_transform) = if wanted == self.first {
+            (false, Affine2::IDENTITY)
+        } else if wanted.set == self.first.set && undone.is_finite() {
+            (false, wanted.transform * undone)
+        } else if *self.chosen.get_or_insert(wanted.set) == wanted.set {
+            (true, wanted.transform)
+        } else {
+            return None;
+        };
+        Some(map)
+    }
+}
+
+/// Makes each material once.
+pub struct Materials<'a> {
     made: HashMap<Option<usize>, ImportedMaterial>,
-    /// By image and by the alpha under which it is cut away.
-    textures: HashMap<(usize, Option<u8>), Texture>,
-    texels: TexelCount,
+    textures: Textures,
+    restyle: Restyle<'a>,
 }
 
 /// From linear light to sRGB bytes.
@@ -39,144 +70,150 @@ pub fn srgb(color: Vec4) -> [u8; 4] {
         ..=0.003_130_8 => linear * 12.92,
         _ => 1.055 * linear.powf(1.0 / 2.4) - 0.055,
     };
-    color.truncate().map(encoded).extend(color.w).to_array().map(byte)
+    color.truncate().map(encoded).extend(color.w).to_array().map(|share| (share * 255.0).round() as u8)
 }
 
-fn byte(share: f32) -> u8 {
-    (share * 255.0).round() as u8
-}
+impl<'a> Materials<'a> {
+    /// For the materials of `meshes`. If the textures that they need are past a limit, it fails before any buffer is read
+    /// or any image decoded. Their other maps get what is left of the limit.
+    pub fn new(
+        document: &Document,
+        meshes: impl IntoIterator<Item = usize>,
+        restyle: Restyle<'a>,
+    ) -> Result<Self, Invalid> {
+        let meshes = meshes.into_iter().filter_map(|mesh| document.root.meshes.get(mesh));
+        let has_faces = |primitive: &&Primitive| {
+            matches!(
+                primitive.mode,
+                Checked::Valid(Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan)
+            )
+        };
+        let primitives = meshes.flat_map(|mesh| &mesh.primitives).filter(has_faces);
+        let used: BTreeSet<_> =
+            primitives.filter_map(|primitive| Some(primitive.material?.value())).collect();
+        let mut textures = Textures::default();
+        for index in used {
+            let needed = document.materials.get(index).into_iter().flat_map(MaterialEntry::needed_textures);
+            for (info, alpha) in needed.flatten() {
+                let reserved = textures.reserve(document, info.index, alpha);
+                reserved.map_err(|fault| fault.within(format_args!("material {index}")))?;
+            }
+        }
+        Ok(Self { made: HashMap::new(), textures, restyle })
+    }
 
-impl Materials {
+    /// The material `index`, or glTF's default.
     pub fn get(
         &mut self,
         document: &Document,
-        index: Option<Index<json::Material>>,
+        index: Option<usize>,
+        warnings: &mut Warnings,
     ) -> Result<ImportedMaterial, Invalid> {
-        let index = index.map(|index| index.value());
         if let Some(imported) = self.made.get(&index) {
             return Ok(imported.clone());
         }
-        let imported = index.map_or(Ok(ImportedMaterial::default()), |index| {
-            let material = look_up("material", &document.root.materials, index)?;
-            self.make(document, material).map_err(|fault| fault.within(format_args!("material {index}")))
-        })?;
+        let default = MaterialEntry::default();
+        let entry = index.map_or(Ok(&default), |index| look_up("material", &document.materials, index))?;
+        let item = &format!("material {}", index.unwrap_or_default());
+        let first = entry.base_color().1.map(TextureInfo::coordinates).unwrap_or_default();
+        let (textures, uv_sets) = (&mut self.textures, UvSets { first, chosen: None });
+        let mut reader = Reader { document, textures, uv_sets, item, warnings };
+        let mut desc = reader.describe(entry).map_err(|fault| fault.within(item))?;
+        (self.restyle)(&mut desc);
+        let imported = ImportedMaterial { material: Material::new(desc), uv_sets: reader.uv_sets };
         Ok(self.made.entry(index).or_insert(imported).clone())
     }
+}
 
-    fn make(&mut self, document: &Document, material: &json::Material) -> Result<ImportedMaterial, Invalid> {
-        let (base, mut desc) = (&material.pbr_metallic_roughness, MaterialDesc::default());
-        let factor = Vec4::from(base.base_color_factor.0);
-        (desc.color, desc.two_sided) = (srgb(factor), material.double_sided);
-        if material.extensions.as_ref().is_some_and(|extensions| extensions.unlit.is_some()) {
+/// Reads one material.
+struct Reader<'a> {
+    document: &'a Document,
+    textures: &'a mut Textures,
+    uv_sets: UvSets,
+    item: &'a str,
+    warnings: &'a mut Warnings,
+}
+
+impl Reader<'_> {
+    fn describe(&mut self, entry: &MaterialEntry) -> Result<MaterialDesc, Invalid> {
+        known("alphaMode", &entry.alpha_mode)?;
+        let mut desc = MaterialDesc::default();
+        desc.name = entry.name.clone().unwrap_or_default();
+        (desc.color, desc.two_sided) = (srgb(entry.base_color().0), entry.double_sided);
+        match entry.alpha() {
+            Alpha::Ignored => desc.color[3] = u8::MAX,
+            Alpha::Blended => desc.blend = Blend::Alpha,
+            // The factor has gone into the threshold, so it is not rounded to a byte.
+            Alpha::Masked(least) => {
+                let keeps_any = entry.least_kept_alpha().is_some_and(|least| least <= 1.0);
+                (desc.color[3], desc.clip, desc.cutout) = (u8::from(keeps_any) * u8::MAX, Some(least), true);
+            }
+        }
+        let [base, emission, transmission] = entry.needed_textures();
+        if let Some(map) = self.map(base)? {
+            (desc.texture, desc.wrap, desc.filters) = (Some(map.texture), map.wrap, map.filters);
+        }
+        if entry.extensions.unlit.is_some() {
             desc.luminosity = u8::MAX;
-        } else if material.emissive_texture.is_none() {
-            desc.luminosity = byte(material.emissive_factor.0.into_iter().fold(0.0, f32::max));
+            return Ok(desc);
         }
 
-        match known("alphaMode", &material.alpha_mode)? {
-            AlphaMode::Opaque => desc.color[3] = u8::MAX,
-            AlphaMode::Blend => desc.blend = Blend::Alpha,
-            // Retail's alpha test blends what it keeps, and glTF's does not.
-            AlphaMode::Mask => {
-                (desc.color[3], desc.clip) =
-                    (if factor.w >= alpha_cutoff(material) { u8::MAX } else { 0 }, Some(HALF));
-            }
+        desc.emission_map = self.map(emission)?;
+        // Without its map the whole surface would glow.
+        if desc.emission_map.is_some() == emission.is_some() {
+            let strength = entry.extensions.emission.emissive_strength.unwrap_or(1.0);
+            desc.emission = Vec3::from(entry.emissive_factor) * strength;
         }
-
-        let (mut uv_set, mut uv_transform) = (0, Affine2::IDENTITY);
-        if let Some(info) = &base.base_color_texture {
-            let texture = look_up("texture", &document.root.textures, info.index.value())?;
-            desc.texture =
-                Some(self.texture(document, texture.source.value(), least_kept_alpha(material))?);
-            if let Some(sampler) = texture.sampler {
-                let sampler = look_up("sampler", &document.root.samplers, sampler.value())?;
-                desc.wrap = [wrap(known("wrapS", &sampler.wrap_s)?), wrap(known("wrapT", &sampler.wrap_t)?)];
-            }
-            (uv_set, uv_transform) = coordinates(info);
+        desc.transmission = entry.extensions.transmission.transmission_factor;
+        desc.transmission_map = self.map(transmission)?;
+        self.describe_finish(entry, &mut desc);
+        if desc.transmission > 0.0 && desc.roughness > CLEAR_ROUGHNESS {
+            self.warnings.dropped(self.item, "the blur of rough glass");
         }
-        Ok(ImportedMaterial { material: Material::new(desc), uv_set, uv_transform })
+        Ok(desc)
     }
 
-    fn texture(
-        &mut self,
-        document: &Document,
-        index: usize,
-        cut_under: Option<u8>,
-    ) -> Result<Texture, Invalid> {
-        if let Some(texture) = self.textures.get(&(index, cut_under)) {
-            return Ok(texture.clone());
-        }
-        let image = look_up("image", &document.root.images, index)?;
-        let named = |fault| Invalid::new(format_args!("image {index}"), fault);
-        let pixels = match image.buffer_view {
-            Some(view) => self.texels.decode(document.view(view)?.0),
-            None => {
-                let source = document.source_at(image.uri.as_deref().unwrap_or_default()).map_err(named)?;
-                self.texels.decode(&source.read().map_err(|error| named(error.to_string()))?)
+    /// Metal, roughness, normals and occlusion.
+    fn describe_finish(&mut self, entry: &MaterialEntry, desc: &mut MaterialDesc) {
+        if let Some(own) = &entry.extensions.specular_glossiness {
+            let is_metal =
+                own.specular_factor.unwrap_or([1.0; 3]).iter().any(|&share| share > MOST_DIELECTRIC_SPECULAR);
+            if is_metal || own.specular_glossiness_texture.is_some() {
+                self.warnings.dropped(self.item, "specular colours and glossiness maps");
             }
+            desc.roughness = 1.0 - own.glossiness_factor.unwrap_or(1.0);
+        } else {
+            let own = &entry.pbr_metallic_roughness;
+            (desc.metallic, desc.roughness) =
+                (own.metallic_factor.unwrap_or(1.0), own.roughness_factor.unwrap_or(1.0));
+            desc.metallic_roughness_map = self.optional_map(own.metallic_roughness_texture.as_ref());
+        }
+        let (normal, occlusion) = (entry.normal_texture.as_ref(), entry.occlusion_texture.as_ref());
+        (desc.normal_map, desc.occlusion_map) = (self.optional_map(normal), self.optional_map(occlusion));
+        desc.normal_scale = normal.and_then(|info| info.scale).unwrap_or(1.0);
+        desc.occlusion_strength = occlusion.and_then(|info| info.strength).unwrap_or(1.0);
+    }
+
+    fn map(&mut self, texture: Option<(&TextureInfo, Alpha)>) -> Result<Option<TextureMap>, Invalid> {
+        let Some((info, alpha)) = texture else { return Ok(None) };
+        let wanted = info.coordinates();
+        require!(wanted.transform.is_finite(), "KHR_texture_transform", "is not finite; set it again");
+        let Some(map) = self.textures.get(self.document, info.index, alpha)? else {
+            self.warnings.dropped(self.item, "textures that have no PNG, JPEG or WebP image");
+            return Ok(None);
         };
-        let mut pixels = pixels.map_err(named)?;
-        if let Some(least) = cut_under {
-            pixels.pixels_mut().for_each(|pixel| pixel[3] = if pixel[3] >= least { u8::MAX } else { 0 });
+        let map = self.uv_sets.assign(map, wanted);
+        if map.is_none() {
+            self.warnings.dropped(self.item, "maps at a third set of texture coordinates");
         }
-        let texture = images::texture_of(pixels).map_err(named)?;
-        Ok(self.textures.entry((index, cut_under)).or_insert(texture).clone())
+        Ok(map)
     }
-}
 
-/// Refuses textures that are past a limit, before any buffer is read or any image decoded. It counts those that the
-/// materials of `meshes` will make, and leaves every other fault to be found when they are made.
-pub fn check_image_headers(document: &Document, meshes: impl Iterator<Item = usize>) -> Result<(), Invalid> {
-    let root = &document.root;
-    let (mut counted, mut texels) = (HashSet::new(), TexelCount::default());
-    let primitives = meshes.filter_map(|mesh| root.meshes.get(mesh)).flat_map(|mesh| &mesh.primitives);
-    let has_faces = |primitive: &&Primitive| {
-        matches!(primitive.mode, Checked::Valid(Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan))
-    };
-    for index in primitives.filter(has_faces).filter_map(|primitive| primitive.material) {
-        let texture_key = root.materials.get(index.value()).and_then(|material| {
-            let info = material.pbr_metallic_roughness.base_color_texture.as_ref()?;
-            Some((root.textures.get(info.index.value())?.source.value(), least_kept_alpha(material)))
-        });
-        if let Some(key @ (image, _)) = texture_key
-            && counted.insert(key)
-            && let Some(entry) = root.images.get(image)
-            && let Some(header) = document.start_of_image(entry, images::HEADER_BYTES)
-        {
-            let item = format_args!("material {index}, image {image}");
-            texels.add_header(&header).map_err(|fault| Invalid::new(item, fault))?;
-        }
+    /// A level can be drawn without such a map, so a fault in it is only a warning.
+    fn optional_map(&mut self, info: Option<&TextureInfo>) -> Option<TextureMap> {
+        self.map(info.map(|info| (info, Alpha::Ignored))).unwrap_or_else(|fault| {
+            self.warnings.dropped(fault.within(self.item), "maps that cannot be read");
+            None
+        })
     }
-    Ok(())
-}
-
-fn alpha_cutoff(material: &json::Material) -> f32 {
-    material.alpha_cutoff.map_or(0.5, |cutoff| cutoff.0)
-}
-
-/// For a masked material: the least alpha of its texture that is not cut away.
-fn least_kept_alpha(material: &json::Material) -> Option<u8> {
-    let factor = material.pbr_metallic_roughness.base_color_factor.0[3];
-    let is_masked = material.alpha_mode == Checked::Valid(AlphaMode::Mask);
-    is_masked.then(|| (alpha_cutoff(material) / factor * 255.0).ceil() as u8)
-}
-
-fn wrap(mode: WrappingMode) -> Wrap {
-    match mode {
-        WrappingMode::ClampToEdge => Wrap::Clamp,
-        WrappingMode::MirroredRepeat => Wrap::Mirror,
-        WrappingMode::Repeat => Wrap::Repeat,
-    }
-}
-
-fn coordinates(info: &Info) -> (u32, Affine2) {
-    let Some(moved) = info.extensions.as_ref().and_then(|extensions| extensions.texture_transform.as_ref())
-    else {
-        return (info.tex_coord, Affine2::IDENTITY);
-    };
-    let linear = Mat2::from_angle(-moved.rotation.0) * Mat2::from_diagonal(moved.scale.0.into());
-    (
-        moved.tex_coord.unwrap_or(info.tex_coord),
-        Affine2::from_mat2_translation(linear, Vec2::from(moved.offset.0)),
-    )
 }

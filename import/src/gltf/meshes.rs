@@ -49,7 +49,7 @@ pub struct BoundMesh {
 
 pub struct Meshes<'a> {
     document: &'a Document,
-    materials: Materials,
+    materials: Materials<'a>,
     /// By mesh, and by the bits of the morph weights that a node gives in place of the mesh's.
     geometries: HashMap<(usize, Option<Vec<u32>>), Made>,
     /// Where each node is. It is empty until a skin needs it.
@@ -59,9 +59,8 @@ pub struct Meshes<'a> {
 }
 
 impl<'a> Meshes<'a> {
-    pub fn new(document: &'a Document) -> Self {
-        let (materials, geometries) = (Materials::default(), HashMap::new());
-        Self { document, materials, geometries, transforms: Vec::new(), size: 0, placed: 0 }
+    pub fn new(document: &'a Document, materials: Materials<'a>) -> Self {
+        Self { document, materials, geometries: HashMap::new(), transforms: Vec::new(), size: 0, placed: 0 }
     }
 
     /// Counts vertices and indices before memory is taken for them.
@@ -184,7 +183,8 @@ impl<'a> Meshes<'a> {
                     return Ok(());
                 };
                 self.spend(faces.size()?)?;
-                let submesh = faces.read(self.materials.get(document, primitive.material)?)?;
+                let material = primitive.material.map(|index| index.value());
+                let submesh = faces.read(self.materials.get(document, material, warnings)?)?;
                 if !submesh.triangles.is_empty() {
                     made.push(finish(self, primitive, submesh)?);
                 }

@@ -17,6 +17,7 @@ mod lamps;
 mod level;
 mod map;
 mod markers;
+mod material_entry;
 mod materials;
 mod meshes;
 mod meshopt;
@@ -30,17 +31,23 @@ mod rooms;
 mod seams;
 mod sharing;
 mod skins;
+mod tangents;
+mod textures;
 
-pub use model::{ModelFile, read_model};
+pub use model::{ModelFile, read_model, read_model_with_materials};
 
+use std::cell::RefCell;
 use std::path::Path;
 
-use framewalk_walk::{Atmosphere, BlockDesc, BlockId, BuiltBlock, Invalid, Location, Names, Settings};
+use framewalk_walk::{
+    Atmosphere, BlockDesc, BlockId, BuiltBlock, Invalid, Location, MaterialDesc, Names, Settings,
+};
 use glam::{IVec2, Vec3};
 
 use self::document::Document;
 use self::level::Level;
 use self::map::Map;
+use self::materials::{Materials, Restyle};
 use self::meshes::Meshes;
 use self::objects::ObjectMaker;
 use crate::files::{FileError, NamedCamera, Warning, Warnings};
@@ -106,19 +113,36 @@ impl GltfFile {
 /// If a file cannot be read, at the first item that is malformed or past a limit, and if it requires an
 /// extension that is not supported.
 pub fn read(path: impl AsRef<Path>) -> Result<GltfFile, FileError> {
-    let (path, mut warnings) = (path.as_ref(), Warnings::default());
-    let file = import(Document::open(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    read_with_materials(path, |_| ())
+}
+
+/// Like [`read`], and `restyle` may change each material before it is made: give it a shader, maps or a tag, by its name.
+/// It is called once for each material that is used.
+///
+/// # Errors
+/// As for `read`.
+pub fn read_with_materials(
+    path: impl AsRef<Path>,
+    restyle: impl FnMut(&mut MaterialDesc),
+) -> Result<GltfFile, FileError> {
+    let (path, restyle, mut warnings) = (path.as_ref(), RefCell::new(restyle), Warnings::default());
+    let file = import(Document::open(path)?, &|desc| restyle.borrow_mut()(desc), &mut warnings);
+    let file = file.map_err(|fault| FileError::new(path, fault))?;
     Ok(GltfFile { warnings: warnings.into_list(path), ..file })
 }
 
-fn import(mut document: Document, warnings: &mut Warnings) -> Result<GltfFile, Invalid> {
-    materials::check_image_headers(&document, nodes::placed_meshes(&document)?.into_iter())?;
+fn import(
+    mut document: Document,
+    restyle: Restyle<'_>,
+    warnings: &mut Warnings,
+) -> Result<GltfFile, Invalid> {
+    let materials = Materials::new(&document, nodes::placed_meshes(&document)?, restyle)?;
     document.load_buffers()?;
     let document = &document;
     extensions::warn_of_unread(&document.root, warnings);
     (0..document.animations.len())
         .for_each(|number| warnings.dropped(format_args!("animation {number}"), "motion"));
-    let (mut meshes, mut map) = (Meshes::new(document), Map::default());
+    let (mut meshes, mut map) = (Meshes::new(document, materials), Map::default());
     let mut level = Level::read(document, &mut meshes, warnings)?;
     let rooms::Outcome { doors, faults, leaks } =
         rooms::lay_out(&mut level, &mut meshes, &mut map, warnings)?;

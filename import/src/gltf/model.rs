@@ -1,5 +1,6 @@
 //! A whole file as one model: a part for each mesh, with the nodes and clips that move them.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -7,17 +8,18 @@ use std::rc::Rc;
 use framewalk_walk::animation::{Rig, RigPose, RigidPart, decompose, skin_bounds};
 use framewalk_walk::block::{MAX_PARTS, checked_model};
 use framewalk_walk::{
-    Blend, HostMesh, Influence, Invalid, Mesh, Model, ModelNode, NodeId, Part, SkinnedMesh, Transform,
-    require, y_up,
+    Blend, HostMesh, Influence, Invalid, MaterialDesc, Mesh, Model, ModelNode, NodeId, Part, SkinnedMesh,
+    Transform, require, y_up,
 };
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3Swizzles};
 use gltf_json::Node;
 
 use super::document::{Document, look_up};
 use super::geometry::Geometry;
+use super::materials::{Materials, Restyle};
 use super::meshes::{BoundMesh, Meshes};
 use super::nodes::{descend, hierarchy, item, local_transform, placed_meshes, top_nodes};
-use super::{clips, extensions, materials};
+use super::{clips, extensions};
 use crate::files::{FileError, Warning, Warnings};
 
 /// The most that a model's clips may be, times its nodes, parts and joints. Each clip is played to find its bounds.
@@ -49,13 +51,25 @@ impl From<ModelFile> for Model {
 /// # Errors
 /// As [`read`](super::read), and if an animation is malformed.
 pub fn read_model(path: impl AsRef<Path>) -> Result<ModelFile, FileError> {
-    let (path, mut warnings) = (path.as_ref(), Warnings::default());
-    let model = import(Document::open(path)?, &mut warnings).map_err(|fault| FileError::new(path, fault))?;
+    read_model_with_materials(path, |_| ())
+}
+
+/// Like [`read_model`], and `restyle` may change each material, as in [`read_with_materials`](super::read_with_materials).
+///
+/// # Errors
+/// As for `read_model`.
+pub fn read_model_with_materials(
+    path: impl AsRef<Path>,
+    restyle: impl FnMut(&mut MaterialDesc),
+) -> Result<ModelFile, FileError> {
+    let (path, restyle, mut warnings) = (path.as_ref(), RefCell::new(restyle), Warnings::default());
+    let model = import(Document::open(path)?, &|desc| restyle.borrow_mut()(desc), &mut warnings);
+    let model = model.map_err(|fault| FileError::new(path, fault))?;
     Ok(ModelFile { model, warnings: warnings.into_list(path) })
 }
 
-fn import(mut document: Document, warnings: &mut Warnings) -> Result<Model, Invalid> {
-    materials::check_image_headers(&document, placed_meshes(&document)?.into_iter())?;
+fn import(mut document: Document, restyle: Restyle<'_>, warnings: &mut Warnings) -> Result<Model, Invalid> {
+    let materials = Materials::new(&document, placed_meshes(&document)?, restyle)?;
     document.load_buffers()?;
     let (animations, document) = (std::mem::take(&mut document.animations), &document);
     extensions::warn_of_unread(&document.root, warnings);
@@ -77,7 +91,7 @@ fn import(mut document: Document, warnings: &mut Warnings) -> Result<Model, Inva
         rig.nodes.push(node);
     }
 
-    let (meshes, rest) = (Meshes::new(document), RigPose::new(&rig));
+    let (meshes, rest) = (Meshes::new(document, materials), RigPose::new(&rig));
     rest.check(&rig)?;
     let mut builder = Builder { meshes, ids, rest, rig, made: HashMap::new(), parts: Vec::new() };
     let tops = top_nodes(document)?;

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use framewalk_walk::{Invalid, require, y_up};
-use glam::{Vec2, Vec3, Vec4};
+use framewalk_walk::{Blend, Invalid, require, y_up};
+use glam::{Vec2, Vec3, Vec4, Vec4Swizzles};
 use gltf_json::mesh::{Mode, Primitive, Semantic};
 use gltf_json::validation::Checked;
 use gltf_json::{Accessor, Index};
 
 use super::document::{Document, known};
 use super::geometry::{Corner, Submesh};
+use super::material_entry::Coordinates;
 use super::materials::{ImportedMaterial, srgb};
 
 /// What a shape key adds to each attribute, by the attribute's name.
@@ -55,6 +56,7 @@ impl<'a> Faces<'a> {
             normal: Vec3::ZERO,
             tangent: Vec4::ZERO,
             uv: Vec2::ZERO,
+            second_uv: Vec2::ZERO,
             color: [255; 4],
         };
         let mut corners: Vec<_> =
@@ -73,12 +75,24 @@ impl<'a> Faces<'a> {
                 corner.tangent = along.extend(if tangent.w < 0.0 { -1.0 } else { 1.0 });
             }
         })?;
-        fill(Semantic::TexCoords(imported.uv_set), &[2], &|corner, uv| {
-            corner.uv = imported.uv_transform.transform_point2(uv.truncate().truncate());
+        let ImportedMaterial { material, uv_sets } = imported;
+        let Coordinates { set, transform } = uv_sets.first;
+        fill(Semantic::TexCoords(set), &[2], &|corner, uv| {
+            corner.uv = transform.transform_point2(uv.xy());
+            corner.second_uv = corner.uv;
         })?;
-        fill(Semantic::Colors(0), &[3, 4], &|corner, color| corner.color = srgb(color))?;
+        // Exporters write a set that was never unwrapped as numbers that are not finite.
+        fill(Semantic::TexCoords(uv_sets.second()), &[2], &|corner, uv| {
+            corner.second_uv = if uv.is_finite() { uv.xy() } else { Vec2::ZERO };
+        })?;
+        // An opaque material ignores alpha, even while its part fades. A host's shader may have its own use for it.
+        let reads_alpha =
+            material.blend != Blend::Opaque || material.clip.is_some() || material.shader.is_some();
+        fill(Semantic::Colors(0), &[3, 4], &|corner, color| {
+            corner.color = srgb(if reads_alpha { color } else { color.with_w(1.0) });
+        })?;
         let material_index = self.primitive.material.map(|index| index.value());
-        Ok(Submesh { material: imported.material, material_index, corners, triangles: self.triangles()? })
+        Ok(Submesh { material, material_index, corners, triangles: self.triangles()? })
     }
 
     /// One element for each vertex, or none if the primitive lacks the attribute.

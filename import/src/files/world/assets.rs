@@ -3,13 +3,11 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use framewalk_walk::{Invalid, Level, Material, MaterialDesc, Mesh, MeshDesc, SubsetDesc, Texture, require};
+use framewalk_walk::{Invalid, Level, Material, Mesh, MeshDesc, SubsetDesc, Texture, require};
 use glam::Vec3;
 
 use super::each;
-use super::entries::{
-    BILLBOARDS, BLENDS, BlendName, LevelEntry, MaterialEntry, MeshEntry, WRAPS, meaning_of,
-};
+use super::entries::{BILLBOARDS, LevelEntry, MaterialEntry, MeshEntry, meaning_of};
 use crate::files::images::{self, TexelCount};
 use crate::files::source::Source;
 use crate::files::values::Index;
@@ -25,7 +23,9 @@ impl Assets {
     pub fn load(materials: &[MaterialEntry], meshes: &[MeshEntry], folder: &Path) -> Result<Self, Invalid> {
         check_image_headers(materials, folder)?;
         let mut textures = Textures { folder, decoded: HashMap::new(), texels: TexelCount::default() };
-        let materials = each("material", materials, |entry| material(entry, &mut textures))?;
+        let materials = each("material", materials, |entry| {
+            entry.material(|name, least_kept| textures.get(name, least_kept))
+        })?;
         let mut assets = Self { materials, meshes: Vec::new() };
         // Ladders come second, as a level may name any mesh, its own included.
         assets.meshes = each("mesh", meshes, |entry| assets.bare_mesh(entry))?;
@@ -49,6 +49,8 @@ impl Assets {
         desc.positions = entry.positions.iter().map(|&position| position.into()).collect();
         desc.normals = entry.normals.iter().flatten().map(|&normal| normal.into()).collect();
         desc.uvs = entry.uvs.iter().flatten().map(|uv| uv.to_array().into()).collect();
+        desc.second_uvs = entry.second_uvs.iter().flatten().map(|uv| uv.to_array().into()).collect();
+        desc.tangents = entry.tangents.iter().flatten().map(|tangent| tangent.to_array().into()).collect();
         desc.colors = entry.colors.iter().flatten().map(|color| color.0).collect();
         desc.sort_center = entry.sort_center.map_or(Vec3::ZERO, Vec3::from);
         desc.subsets = each("subset", &entry.subsets, |subset| {
@@ -71,36 +73,24 @@ fn look_up<T: Clone>(kind: &str, list: &[T], index: Index) -> Result<T, Invalid>
     Ok(list[index].clone())
 }
 
-fn material(entry: &MaterialEntry, textures: &mut Textures<'_>) -> Result<Material, Invalid> {
-    let mut desc = MaterialDesc::default();
-    desc.color = entry.color.0;
-    desc.texture = entry.texture.as_deref().map(|name| textures.get(name)).transpose()?;
-    desc.two_sided = entry.two_sided.unwrap_or(false);
-    desc.blend = entry.blend.map(|name| meaning_of(&BLENDS, name)).unwrap_or_default();
-    let default_clip = (entry.blend == Some(BlendName::Clip)).then_some(MaterialDesc::CLIP_THRESHOLD);
-    desc.clip = entry.clip.map(|least| least.0 as u8).or(default_clip);
-    desc.wrap = entry.wrap.map(|names| names.map(|name| meaning_of(&WRAPS, name))).unwrap_or_default();
-    desc.translucent = entry.translucent.unwrap_or(false);
-    desc.luminosity = entry.luminosity.unwrap_or_default().0 as u8;
-    Ok(Material::new(desc))
-}
-
 /// Decodes each image once, however its path is spelled.
 struct Textures<'a> {
     folder: &'a Path,
-    decoded: HashMap<PathBuf, Texture>,
+    /// By file, and by the least alpha that it keeps as a mask, or 0.
+    decoded: HashMap<(PathBuf, u8), Texture>,
     texels: TexelCount,
 }
 
 impl Textures<'_> {
-    fn get(&mut self, name: &str) -> Result<Texture, Invalid> {
-        let file = find_image(self.folder, name)?;
-        if let Some(texture) = self.decoded.get(&file) {
+    fn get(&mut self, name: &str, least_kept: u8) -> Result<Texture, Invalid> {
+        let key = (find_image(self.folder, name)?, least_kept);
+        if let Some(texture) = self.decoded.get(&key) {
             return Ok(texture.clone());
         }
-        let decoded = read_image(&file, u64::MAX).and_then(|bytes| self.texels.decode(&bytes));
-        let texture = decoded.and_then(images::texture_of).map_err(|fault| image_fault(name, fault))?;
-        self.decoded.insert(file, texture.clone());
+        let decoded = read_image(&key.0, u64::MAX).and_then(|bytes| self.texels.decode(&bytes));
+        let texture = decoded.and_then(|image| images::texture_of(image, least_kept));
+        let texture = texture.map_err(|fault| image_fault(name, fault))?;
+        self.decoded.insert(key, texture.clone());
         Ok(texture)
     }
 }
@@ -108,16 +98,18 @@ impl Textures<'_> {
 /// Refuses textures that are past a limit, before any is decoded.
 fn check_image_headers(materials: &[MaterialEntry], folder: &Path) -> Result<(), Invalid> {
     let (mut counted, mut texels) = (HashSet::new(), TexelCount::default());
-    let check = |entry: &MaterialEntry| {
-        let Some(name) = &entry.texture else { return Ok(()) };
+    let mut check = |(name, least_kept): (&str, u8)| {
         let file = find_image(folder, name)?;
-        if !counted.insert(file.clone()) {
+        if !counted.insert((file.clone(), least_kept)) {
             return Ok(());
         }
         let header = read_image(&file, images::HEADER_BYTES);
-        header.and_then(|header| texels.add_header(&header)).map_err(|fault| image_fault(name, fault))
+        header
+            .and_then(|header| texels.add_header(&header))
+            .map(drop)
+            .map_err(|fault| image_fault(name, fault))
     };
-    each("material", materials, check).map(drop)
+    each("material", materials, |entry| entry.images().try_for_each(&mut check)).map(drop)
 }
 
 /// The one true path of the image that a material names.

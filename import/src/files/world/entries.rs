@@ -4,10 +4,11 @@ use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 pub use super::lights::{AtmosphereEntry, LightEntry};
+pub use super::materials::MaterialEntry;
 pub use super::words::*;
 use crate::files::values::{Id, Index, Numbers, Real, Whole};
 
-type Byte = Whole<0, 255>;
+pub type Byte = Whole<0, 255>;
 type Short = Whole<0, { u16::MAX as i64 }>;
 
 #[derive(Deserialize)]
@@ -29,25 +30,13 @@ pub struct WorldEntry {
 
 #[skip_serializing_none]
 #[derive(Deserialize, Serialize)]
-#[serde(expecting = "a material: an object with a color")]
-pub struct MaterialEntry {
-    pub color: Color,
-    pub texture: Option<String>,
-    pub blend: Option<BlendName>,
-    pub two_sided: Option<bool>,
-    pub clip: Option<Byte>,
-    pub wrap: Option<[WrapName; 2]>,
-    pub translucent: Option<bool>,
-    pub luminosity: Option<Byte>,
-}
-
-#[skip_serializing_none]
-#[derive(Deserialize, Serialize)]
 #[serde(expecting = "a mesh: an object with positions and subsets")]
 pub struct MeshEntry {
     pub positions: Vec<Numbers<3>>,
     pub normals: Option<Vec<Numbers<3>>>,
     pub uvs: Option<Vec<Numbers<2>>>,
+    pub second_uvs: Option<Vec<Numbers<2>>>,
+    pub tangents: Option<Vec<Numbers<4>>>,
     pub colors: Option<Vec<Color>>,
     pub subsets: Vec<SubsetEntry>,
     pub levels: Option<Vec<LevelEntry>>,

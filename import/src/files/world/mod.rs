@@ -4,6 +4,7 @@ mod assets;
 mod blocks;
 mod entries;
 mod lights;
+mod materials;
 mod words;
 mod write;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use framewalk_walk::{Billboard, Blend, BlockId, Wrap};
+use framewalk_walk::{Billboard, Blend, BlockId, Filter, Wrap};
 use glam::Vec3;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{self, Deserializer, SeqAccess, Visitor};
@@ -41,6 +41,16 @@ pub enum WrapName {
 
 pub const WRAPS: [(WrapName, Wrap); 3] =
     [(WrapName::Repeat, Wrap::Repeat), (WrapName::Clamp, Wrap::Clamp), (WrapName::Mirror, Wrap::Mirror)];
+
+#[derive(Clone, Copy, Deserialize, Serialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum FilterName {
+    Linear,
+    Nearest,
+}
+
+pub const FILTERS: [(FilterName, Filter); 2] =
+    [(FilterName::Linear, Filter::Linear), (FilterName::Nearest, Filter::Nearest)];
 
 #[derive(Clone, Copy, Deserialize, Serialize, PartialEq)]
 #[serde(rename_all = "snake_case")]

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use framewalk_walk::{Billboard, Blend, Level, Material, MaterialDesc, Mesh, Texture, Wrap};
+use framewalk_walk::{Billboard, Level, Material, MaterialDesc, Mesh, Texture};
 use glam::Vec3;
 
 use crate::files::FileError;
 use crate::files::values::{Index, Numbers, Real, Whole};
 use crate::files::world::entries::{
-    BILLBOARDS, BLENDS, BlendName, Color, LevelEntry, MaterialEntry, MeshEntry, SubsetEntry, WRAPS, name_of,
+    BILLBOARDS, Color, LevelEntry, MaterialEntry, MeshEntry, SubsetEntry, name_of,
 };
 
 /// Gives each asset an index when it is first met. Assets are told apart by address, so all must outlive it.
@@ -19,6 +19,8 @@ pub struct AssetWriter {
     pub materials: Vec<MaterialEntry>,
     pub meshes: Vec<MeshEntry>,
     pub host_meshes: usize,
+    /// How many materials have a host's shader.
+    pub shaded_materials: usize,
     texture_folder: String,
     /// By path. A file is named after its content, so no other texture ever takes its place.
     textures: BTreeMap<String, Texture>,
@@ -39,20 +41,8 @@ impl AssetWriter {
         if let Some(&index) = self.material_indices.get(&address) {
             return index;
         }
-        let is_plain_clip =
-            material.blend == Blend::Opaque && material.clip == Some(MaterialDesc::CLIP_THRESHOLD);
-        let blend = if is_plain_clip { BlendName::Clip } else { name_of(&BLENDS, material.blend) };
-        let entry = MaterialEntry {
-            color: Color(material.color),
-            texture: material.texture.as_ref().map(|texture| self.texture(texture)),
-            blend: (blend != BlendName::Opaque).then_some(blend),
-            two_sided: material.two_sided.then_some(true),
-            clip: material.clip.filter(|_| !is_plain_clip).map(|least| Whole(least.into())),
-            wrap: (material.wrap != [Wrap::Repeat; 2])
-                .then(|| material.wrap.map(|wrap| name_of(&WRAPS, wrap))),
-            translucent: material.translucent.then_some(true),
-            luminosity: (material.luminosity > 0).then_some(Whole(material.luminosity.into())),
-        };
+        let entry = MaterialEntry::of(material, |texture| self.texture(texture));
+        self.shaded_materials += usize::from(material.shader.is_some());
         let index = Whole(self.materials.len() as i64);
         self.materials.push(entry);
         self.material_indices.insert(address, index);
@@ -72,6 +62,8 @@ impl AssetWriter {
             positions: desc.positions.iter().map(|&position| position.into()).collect(),
             normals: listed(desc.normals.iter().map(|&normal| normal.into())),
             uvs: listed(desc.uvs.iter().map(|uv| Numbers::of(uv.to_array()))),
+            second_uvs: listed(desc.second_uvs.iter().map(|uv| Numbers::of(uv.to_array()))),
+            tangents: listed(desc.tangents.iter().map(|tangent| Numbers::of(tangent.to_array()))),
             colors: listed(desc.colors.iter().map(|&color| Color(color))),
             subsets: subsets.collect(),
             levels: None,

@@ -47,7 +47,7 @@ pub fn write_world(path: &Path, mut world: WorldContents<'_>) -> Result<Vec<Warn
     world.blocks.sort_by_key(|block| block.id());
     let mut writer = BlockWriter { assets: &mut assets, names: world.names };
     let blocks = world.blocks.iter().map(|block| writer.block(&block.describe())).collect();
-    warn_of_what_is_dropped(&world, assets.host_meshes, &mut warnings);
+    warn_of_what_is_dropped(&world, &assets, &mut warnings);
 
     let (settings, defaults) = (world.settings, Settings::default());
     let wider = |radius: u8, default: u8| (radius > default).then_some(Whole(radius.into()));
@@ -76,12 +76,13 @@ pub fn write_world(path: &Path, mut world: WorldContents<'_>) -> Result<Vec<Warn
     written.inspect_err(|_| drop(fs::remove_file(&partial))).map(|()| warnings.into_list(path))
 }
 
-fn warn_of_what_is_dropped(world: &WorldContents<'_>, host_meshes: usize, warnings: &mut Warnings) {
+fn warn_of_what_is_dropped(world: &WorldContents<'_>, assets: &AssetWriter, warnings: &mut Warnings) {
     let counts = [
         ("movers", world.movers),
         ("emitters", world.emitters),
         ("sky objects", world.sky_objects),
-        ("host-drawn meshes", host_meshes),
+        ("host-drawn meshes", assets.host_meshes),
+        ("shaders", assets.shaded_materials),
     ];
     for (kind, count) in counts.into_iter().filter(|&(_, count)| count > 0) {
         warnings.add(kind, format_args!("{count} dropped; the format has no {kind}"));
