@@ -54,7 +54,8 @@
 //! | Load them | [`files`], [`World::stream_from`] |
 //! | Move things, and open doors | [`World::spawn`], [`World::set_door_open`], [`World::set_portal_open`] |
 //! | Animate a model | [`World::play`], [`Model::clip`], [`SkinnedMesh`] |
-//! | Draw skinned characters and use custom shaders | [`Mesh::host_drawn`] |
+//! | Shade a material with your own WGSL | [`Shader`] |
+//! | Draw skinned characters, or anything else, yourself | [`Mesh::host_drawn`] |
 //! | Add particles, light and sky | [`EmitterDesc`], [`PointLight`], [`Atmosphere`], [`SkyObject`] |
 //! | Follow a player | [`ChaseCamera`] |
 //! | Ask what is where | [`World::visible`], [`World::pick`], [`World::move_sphere`], [`World::cell_at`] |
@@ -143,6 +144,10 @@ struct EmbeddingGuide;
 #[cfg(all(doctest, feature = "gpu", feature = "gltf"))]
 #[doc = include_str!("../../docs/models.md")]
 struct ModelsGuide;
+
+#[cfg(all(doctest, feature = "gpu", feature = "gltf"))]
+#[doc = include_str!("../../docs/shading.md")]
+struct ShadingGuide;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/light.md")]
