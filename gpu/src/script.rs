@@ -32,19 +32,21 @@ pub(crate) struct Script<'a> {
 impl Script<'_> {
     pub fn write_runs(&mut self, turn_of: impl Fn(Stage, Draw) -> Turn) -> Result<(), RenderError> {
         let is_depth_only = matches!(self.output, Output::Depth(_));
-        // Without colour, runs of different stages and materials often take one pipeline.
-        let may_join = is_depth_only && self.pipelines.desc.submission == Submission::Merged;
+        // Under modern rules the stages share their pipelines. Without colour, so do most materials.
+        let may_join = (is_depth_only || self.rules != Rules::Retail)
+            && self.pipelines.desc.submission == Submission::Merged;
         let mut runs = self.batches.runs.iter().peekable();
         while let Some(run) = runs.next() {
             match run.clone() {
                 Run::Draws { mut args, .. } => {
                     let Some(meshes) = self.meshes_of(run) else { continue };
+                    let is_tinted = meshes.variant.has(Variant::TINTED);
                     while let Some(Run::Draws { args: more, .. }) =
-                        runs.next_if(|next| may_join && self.meshes_of(next) == Some(meshes))
+                        runs.next_if(|next| may_join && !is_tinted && self.meshes_of(next) == Some(meshes))
                     {
                         args.end = more.end;
                     }
-                    if meshes.variant.has(Variant::TINTED) {
+                    if is_tinted {
                         self.call(Kind::Tint(meshes), self.output, self.draws(args.clone()))?;
                     }
                     self.call(Kind::Meshes(meshes), self.output, self.draws(args))?;

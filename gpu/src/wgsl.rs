@@ -97,7 +97,7 @@ fn ends_word(letter: char) -> bool {
 /// The name that an unindented line declares.
 fn declared_name(line: &str) -> Option<&str> {
     let rest = match line.split_once(' ')? {
-        ("fn" | "const" | "override" | "struct", rest) => rest,
+        ("fn" | "const" | "override" | "struct" | "var<private>", rest) => rest,
         _ if line.starts_with("@group") => line.split_once(':')?.0.rsplit_once(' ')?.1,
         _ => return None,
     };
@@ -120,17 +120,16 @@ fn check(text: &str, start: usize) -> Result<(), (Option<u32>, String)> {
         let message = [error.message()].into_iter().chain(labels).chain(error.notes()).collect::<Vec<_>>();
         located(error.labels().find_map(|(span, _)| line_of(span)), message.join("; "))
     })?;
-    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(|error| {
+    let bound = module.global_variables.iter().filter(|(_, variable)| variable.binding.is_some());
+    if let Some(line) =
+        bound.filter_map(|(handle, _)| line_of(module.global_variables.get_span(handle))).next()
+    {
+        return Err((Some(line), "it cannot have bindings; use `parameter` and `sample_texture`".into()));
+    }
+    Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map(drop).map_err(|error| {
         // Its spans narrow from the function to the expression.
         located(error.spans().filter_map(|&(span, _)| line_of(span)).last(), causes(error.as_inner()))
-    })?;
-    let bound = module.global_variables.iter().filter(|(_, variable)| variable.binding.is_some());
-    match bound.filter_map(|(handle, _)| line_of(module.global_variables.get_span(handle))).next() {
-        Some(line) => {
-            Err((Some(line), "it cannot have bindings; use `parameter` and `sample_texture`".into()))
-        }
-        None => Ok(()),
-    }
+    })
 }
 
 fn causes(error: &dyn Error) -> String {

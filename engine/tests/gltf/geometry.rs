@@ -203,6 +203,7 @@ fn shape_keys_move_normals_tangents_coordinates_and_colours() {
         "COLOR_0": file.vectors(&[[-2.0, 2.0, 0.0]; 3]),
     }]);
     file.json["meshes"][0]["weights"] = json!([0.5]);
+    file.paint(0, json!({"alphaMode": "BLEND"}));
     let level = file.level();
     let mesh = &level.objects().next().unwrap().model.parts[0].mesh;
     let (vertex, tangent) = (mesh.vertices()[0], mesh.tangents()[0]);

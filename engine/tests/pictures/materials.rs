@@ -49,8 +49,8 @@ fn leaf_share(picture: &Picture) -> f32 {
 fn a_cutout_is_all_or_nothing_and_keeps_its_cover_at_every_distance() {
     for mut studio in studios() {
         for (share, rules) in [(0.15, Rules::Modern), (0.35, Rules::Retail), (0.8, Rules::Modern)] {
-            // From 2 texels a pixel to the whole texture several times in one.
-            for repeats in [1.03, 2.9, 7.3, 23.7, 301.3] {
+            // From 1.4 texels a pixel to the whole texture several times in one, and in step with the pixels.
+            for repeats in [0.7, 1.03, 2.9, 7.3, 23.7, 32.0, 64.0, 301.3] {
                 let world = before_wall(poster(hedge(share), 2.0, [0.0, repeats], [255; 4]), rules);
                 let drawn = leaf_share(&studio.shoot(&world, &square_on()));
                 assert!((drawn - share).abs() < 0.04, "{drawn} for {share}, {repeats} times");
@@ -154,7 +154,7 @@ pub fn srgb(linear: Vec3) -> Vec3 {
 #[test]
 fn emission_is_added_as_linear_light_times_its_map_and_is_not_in_a_flat_picture() {
     let stripes = texture(2, 1, |x| [[255, 255, 255, 255], [0, 128, 255, 255]][x as usize]);
-    let emission = vec3(0.1, 0.3, 5.0);
+    let emission = vec3(0.1, 0.3, 0.9);
     let sign = |change: &dyn Fn(&mut MaterialDesc)| {
         let material = with(MaterialDesc::default(), |desc| desc.color = [120, 90, 0, 255]);
         let mesh = poster(with(material, change), 2.0, [0.0, 1.0], [255; 4]).describe();

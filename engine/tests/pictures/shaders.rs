@@ -3,7 +3,7 @@
 use framewalk::glam::{Quat, UVec2, Vec3, Vec4, vec3, vec4};
 use framewalk::{
     Blend, Filters, Location, Material, MaterialDesc, Mesh, ObjectDesc, PointLight, RenderError, Rules,
-    Shader, Submission, TextureMap, Transform,
+    Shader, Submission, TextureMap, Transform, World,
 };
 
 use crate::harness::{GPU, Studio, channels, flat, lit, shoot, walk, with};
@@ -75,7 +75,7 @@ fn a_normal_map_bends_the_normal_alike_with_given_and_derived_tangents_from_eith
             let rotation = Quat::from_rotation_z(turn);
             let object = ObjectDesc::new(mesh.clone(), Transform { position: MIDDLE, rotation }, None);
             let picture = studio.shoot(&world_of(&floating([object])), &square_on());
-            picture.expect(CENTRE, srgb(rotation * front * side * 0.5 + 0.5), 1.0, turn);
+            picture.expect(CENTRE, srgb(rotation * front * side * 0.5 + 0.5), 1.0, (turn, mesh.tangents()));
         }
     }
 }
@@ -116,6 +116,60 @@ fn a_shader_gets_the_sun_and_the_lamps_that_the_built_in_shading_does() {
     assert!(own_lit.abs_diff_eq(srgb(linear(unlit) + linear(lit - unlit)), 2.0), "{own:?} and {built_in:?}");
 }
 
+/// The street, with a post in the sun in the shop's door, lamps in its back room, and every material changed.
+fn lamplit_street(change: impl Fn(&mut MaterialDesc)) -> World {
+    let restyled = |mesh: &Mesh| {
+        let mut desc = mesh.describe();
+        for subset in &mut desc.subsets {
+            subset.material = Material::new(with(MaterialDesc::clone(&subset.material), &change));
+        }
+        Mesh::new(&desc).unwrap()
+    };
+    let mut block = street();
+    block.cells.iter_mut().for_each(|cell| cell.shell = cell.shell.as_ref().map(restyled));
+    block.objects.push(object(card(paint(GRASS), 0.4, 1.0), SHOP_DOOR + vec3(0.5, 0.5, 0.5), Some(SHOP)));
+    let lamp = |(x, color): (f32, Vec3)| PointLight::new(SHOP_DOOR + vec3(x, 7.0, 2.0), color * 0.7, 14.0);
+    block.lights.extend([(-1.0, Vec3::X), (0.0, Vec3::Y), (1.0, Vec3::Z)].map(lamp));
+    with(world_under(Rules::Modern, &block), |world| {
+        world.set_atmosphere(with(world.atmosphere(), |air| air.sun = vec3(0.0, -0.4, 0.4))).unwrap()
+    })
+}
+
+#[test]
+fn a_matte_shader_has_the_built_in_shadows_and_lamplight_in_any_order_with_and_without_bindless() {
+    let matte = |index: &str| {
+        shaded(&format!(
+            "var sum = ambient_light(in, in.normal) + sunlight(in).color * saturate(dot(in.normal, sunlight(in).direction));
+            for (var step = 0u; step < light_count(in); step++) {{
+                sum += light(in, {index}).color * saturate(dot(in.normal, light(in, {index}).direction));
+            }}
+            return vec4(in.color.rgb * (sum + light(in, 99u).color), 1.0);"
+        ))
+    };
+    let view = camera(SHOP_DOOR + vec3(0.0, 4.5, 2.5), vec3(0.0, -1.0, -0.7));
+    let built_in = shoot(&lamplit_street(|_| {}), &view, lit());
+    let on_floor = |x, y| channels(built_in.at(SHOP_DOOR + vec3(x, y, 0.0))).element_sum();
+    assert!(on_floor(-0.5, 1.0) > on_floor(0.5, 1.0) + 30.0, "the post casts no shadow");
+    for (index, packed) in [("step", false), ("step", true), ("light_count(in) - 1u - step", false)] {
+        let shader = matte(index).shader;
+        let world = lamplit_street(|desc| desc.shader = shader.clone());
+        let own = shoot(&world, &view, with(lit(), |desc| desc.force_texture_arrays = packed));
+        own.pixels()
+            .for_each(|pixel| own.expect(pixel, channels(built_in.color(pixel)), 1.0, (index, packed)));
+    }
+}
+
+#[test]
+fn under_modern_rules_rooms_and_the_outdoors_share_a_call() {
+    let world = world_under(Rules::Modern, &street());
+    let direct = with(lit(), |desc| desc.submission = Submission::Direct);
+    for view in [from_home(), from_street()] {
+        let merged = shoot(&world, &view, flat());
+        assert_eq!(merged.gpu_calls, 1);
+        shoot(&world, &view, lit()).expect_same(&shoot(&world, &view, direct), "direct");
+    }
+}
+
 #[test]
 fn a_shader_s_alpha_is_tested_or_blended_and_its_colour_takes_emission() {
     let ramp = shaded("return vec4(0.25, 0.0, 0.0, in.uv.x);");
@@ -147,7 +201,8 @@ fn the_materials_of_one_shader_take_one_call_however_they_lie_among_others() {
     let merged = shoot(&world, &square_on(), lit());
     let direct = shoot(&world, &square_on(), with(lit(), |desc| desc.submission = Submission::Direct));
     merged.expect_same(&direct, "direct");
-    assert_eq!((merged.gpu_calls, direct.gpu_calls), (3, 12));
+    // The plain sky takes one.
+    assert_eq!((merged.gpu_calls, direct.gpu_calls), (1 + 3, 1 + 12));
     merged.expect(merged.pixel_of(place(9)), srgb(Vec3::splat(9.0 / 40.0)), 1.0, "its own parameter");
     assert_eq!(shoot(&world, &square_on(), flat()).at(place(9)), [255; 3], "a flat picture runs no shader");
 }

@@ -45,15 +45,28 @@ fn sample_image(image: vec4u, uv: vec2f, across: vec2f, down: vec2f) -> vec4f {
     return sample_anisotropic(image, uv, across, down);
 }
 
-// The alpha of a texture that was made as a mask. Its smaller levels are dithered, and a mix of their texels would lose
-// the cover again, so one is read. A level of under 64 texels is too coarse to hold a share, and is not used.
+// Two numbers from 0 to 1 that follow from a square of a grid, in no pattern.
+fn scattered(square: vec2f) -> vec2f {
+    let whole = bitcast<vec2u>(vec2i(square));
+    var bits = whole.x * 0x9E3779B9u + whole.y * 0x632BE5ABu;
+    bits = (bits ^ (bits >> 15u)) * 0x85EBCA6Bu;
+    bits = (bits ^ (bits >> 13u)) * 0xC2B2AE35u;
+    return vec2f(vec2(bits >> 24u, bits >> 16u) & vec2(255u)) / 256.0;
+}
+
+// The alpha of a texture that was made as a mask. Its smaller levels are dithered, and a mix of texels would lose the
+// cover again, so one is read. A level of under 64 texels is too coarse to hold a share, and is not used.
 fn mask_alpha(image: vec4u, uv: vec2f, across: vec2f, down: vec2f) -> f32 {
     let size = image_size(image);
     let sides = footprint_sides(size, across, down);
     let long = max(sides.x, sides.y);
-    let detail = log2(max(max(min(sides.x, sides.y), long / ANISOTROPY), 1.0));
-    let coarsest = select(max(0.5 * log2(f32(size.x * size.y) / 63.5), 0.0), 0.0, (image.y & NO_MIPS) != 0u);
-    let level = u32(min(detail, coarsest));
+    let detail = select(log2(max(max(min(sides.x, sides.y), long / ANISOTROPY), 1.0)), 0.0, (image.y & NO_MIPS) != 0u);
+    let level = u32(min(detail, max(0.5 * log2(f32(size.x * size.y) / 63.5), 0.0)));
+    // Past that level a pixel covers a square of its texels, and reads one by chance. Pixels that fell in step with the
+    // texture's repeats would otherwise all read the same.
+    let squares = vec2f(size) * exp2(-floor(detail));
+    let square = floor(uv * squares);
+    let at = select(uv, (square + scattered(square)) / squares, u32(detail) > level);
     let asks_nearest = (image.y & select(MAGNIFY_NEAREST, MINIFY_NEAREST, long > 1.0)) != 0u;
-    return sample_texels(image, uv, level, level > 0u || asks_nearest).a;
+    return sample_texels(image, at, level, detail > 0.0 || asks_nearest).a;
 }

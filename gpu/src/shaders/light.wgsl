@@ -99,33 +99,54 @@ fn with_emission(lit: vec3f, emission: vec3f) -> vec3f {
     return mix(vec3(1.0), sum / peak, 1.0 / (1.0 + 0.1 * (peak - 1.0)));
 }
 
-// The row of a surface's lamp that has this index, and else how many it has.
-fn find_lamp(in: Surface, index: u32) -> vec2u {
+// How many lamps may reach a surface.
+fn count_lamps(in: Surface) -> u32 {
     var count = 0u;
     if SHADING == LAMPS {
-        var left = in.lights;
-        for (; any(left != vec2(0u)) && count < index; count++) {
-            left = without_lowest_bit(left);
-        }
-        return vec2(select(NONE, lowest_bit(left), any(left != vec2(0u))), count);
+        count = countOneBits(in.lights.x) + countOneBits(in.lights.y);
     } else if SHADING == MODERN {
         let slices = slices_at(frame.lamp_bins, in.offset);
         let end = in.cell.lamps.y;
-        var row = next_binned(slices, in.cell.lamps.x, end);
+        for (var row = next_binned(slices, in.cell.lamps.x, end); row < end; row = next_binned(slices, row + 1u, end)) {
+            count++;
+        }
+    }
+    return count;
+}
+
+// The index and the row of the lamp that was found last. The next search goes on from there, so a loop over all
+// lamps reads each once.
+var<private> last_lamp: vec2u;
+
+// The row of a surface's lamp that has this index, or `NONE`.
+fn find_lamp(in: Surface, index: u32) -> u32 {
+    if SHADING == LAMPS {
+        var left = in.lights;
+        for (var count = 0u; any(left != vec2(0u)) && count < index; count++) {
+            left = without_lowest_bit(left);
+        }
+        return select(NONE, lowest_bit(left), any(left != vec2(0u)));
+    } else if SHADING == MODERN {
+        let slices = slices_at(frame.lamp_bins, in.offset);
+        let end = in.cell.lamps.y;
+        let start = select(vec2(0u), last_lamp, last_lamp.x <= index);
+        var row = next_binned(slices, max(start.y, in.cell.lamps.x), end);
+        var count = start.x;
         for (; row < end && count < index; count++) {
             row = next_binned(slices, row + 1u, end);
         }
-        return vec2(select(NONE, row, row < end), count);
+        last_lamp = vec2(count, row);
+        return select(NONE, row, row < end);
     }
-    return vec2(NONE, 0u);
+    return NONE;
 }
 
 fn light_count(in: Surface) -> u32 {
-    return find_lamp(in, NONE).y;
+    return in.lamp_count;
 }
 
 fn light(in: Surface, index: u32) -> Light {
-    let row = find_lamp(in, index).x;
+    let row = find_lamp(in, index);
     if row == NONE {
         return Light(in.normal, vec3(0.0));
     }
@@ -144,7 +165,8 @@ fn sun_shadow(in: Surface) -> f32 {
 }
 
 fn sunlight(in: Surface) -> Light {
-    return Light(unit(frame.sun), frame.sunlight * sun_shadow(in));
+    let color = select(to_linear(frame.sun_color * length(frame.sun)), frame.sunlight, SHADING == MODERN);
+    return Light(unit(frame.sun), color * sun_shadow(in));
 }
 
 fn ambient_light(in: Surface, normal: vec3f) -> vec3f {

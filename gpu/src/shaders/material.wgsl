@@ -43,6 +43,7 @@ struct Surface {
     ambient: vec3f,
     lights: vec2u,
     cell: Cell,
+    lamp_count: u32,
     sun_share: f32,
     first_row: u32,
 }
@@ -104,21 +105,24 @@ fn map_row(first_row: u32, map: u32) -> u32 {
     return first_row + FIRST_MAP_ROW + ROWS_A_MAP * map;
 }
 
-fn map_uv(row: u32, uvs: vec4f) -> vec2f {
+// A map's coordinates, and their changes across and down the picture. The changes are taken before the transform: on
+// lavapipe 22, the neighbours of a pixel at a triangle's edge read zeros from buffers.
+fn map_coordinates(row: u32, uvs: vec4f) -> mat3x2f {
     let axes = detail_row(row + 1u);
-    let uv = select(uvs.xy, uvs.zw, (details[row].x & AT_SECOND_UVS) != 0u);
-    return mat2x2(axes.xy, axes.zw) * uv + detail_row(row + 2u).xy;
+    let second = (details[row].x & AT_SECOND_UVS) != 0u;
+    let across = dpdx(uvs);
+    let down = dpdy(uvs);
+    let own = mat3x2(select(uvs.xy, uvs.zw, second), select(across.xy, across.zw, second), select(down.xy, down.zw, second));
+    return mat2x2(axes.xy, axes.zw) * own + mat3x2(detail_row(row + 2u).xy, vec2(0.0), vec2(0.0));
 }
 
 // White, if the material has no such map.
 fn sample_map(first_row: u32, map: u32, uvs: vec4f) -> vec4f {
     if MAPPED {
         let row = map_row(first_row, map);
-        let uv = map_uv(row, uvs);
-        let across = dpdx(uv);
-        let down = dpdy(uv);
+        let at = map_coordinates(row, uvs);
         if (details[row].x & HAS_MAP) != 0u {
-            return sample_image(details[row], uv, across, down);
+            return sample_image(details[row], at[0], at[1], at[2]);
         }
     }
     return vec4(1.0);
@@ -139,12 +143,10 @@ fn transmitted(in: Fragment) -> f32 {
     return detail_row(row + LIGHT_ROW).w * sample_map(row, TRANSMISSION_MAP, in.uvs).r * (1.0 - metal);
 }
 
-// The tangent of a mesh that has none, from how its position and `uv` change across the picture. Of its `w`, only the
+// The tangent of a mesh that has none, from how its position and coordinates change across the picture. Of its `w`, only the
 // sign counts.
-fn derived_tangent(offset: vec3f, normal: vec3f, uv: vec2f) -> vec4f {
+fn derived_tangent(offset: vec3f, normal: vec3f, across: vec2f, down: vec2f) -> vec4f {
     let steps = mat2x3(dpdx(offset), dpdy(offset));
-    let across = dpdx(uv);
-    let down = dpdy(uv);
     let turn = sign(across.x * down.y - across.y * down.x);
     let along_u = unit(steps * vec2(down.y, -across.y));
     let along_v = unit(steps * vec2(-down.x, across.x));
@@ -159,7 +161,8 @@ fn surface_of(in: Fragment, base: vec4f) -> Surface {
     out.block_corner = vec3(frame.block * BLOCK_SIZE, 0.0);
     out.to_eye = select(unit(-in.offset), -frame.forward, frame.orthographic != 0u);
     out.normal = unit(in.normal);
-    let derived = derived_tangent(in.offset, out.normal, map_uv(map_row(in.instance.x, NORMAL_MAP), in.uvs));
+    let at = map_coordinates(map_row(in.instance.x, NORMAL_MAP), in.uvs);
+    let derived = derived_tangent(in.offset, out.normal, at[1], at[2]);
     // A bump on the front is a dent in the back.
     let turned = vec4(derived.xyz * sign(in.tangent.w), derived.w);
     let tangent = select(in.tangent, turned, dot(in.tangent.xyz, in.tangent.xyz) == 0.0);
@@ -175,6 +178,7 @@ fn surface_of(in: Fragment, base: vec4f) -> Surface {
         out.cell = cell_of(in.lights.x, in.offset);
         out.sun_share = sun_share(out.cell, in.offset, face_normal(in.offset));
     }
+    out.lamp_count = count_lamps(out);
     out.first_row = in.instance.x;
     return out;
 }
