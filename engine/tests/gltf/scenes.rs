@@ -137,5 +137,6 @@ fn lamps_become_point_lights_and_suns_do_not() {
     let level = file.level();
     let [lamp] = level.file.blocks[0].lights[..] else { panic!("not one lamp") };
     assert_near(lamp.position - ORIGIN.point(), [1.0, 2.0, 3.0]);
-    assert_eq!((lamp.color.to_array(), lamp.range), ([1.0, 0.0, 0.0], 4.0));
+    assert_near(lamp.color, [1.0, 0.0, 0.0]);
+    assert_eq!(lamp.range, 4.0);
 }
