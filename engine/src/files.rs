@@ -19,7 +19,7 @@ use std::path::Path;
 
 use framewalk_import::files::WorldContents;
 pub use framewalk_import::files::{
-    FileError, NamedCamera, PosesFile, Warning, WorldFile, read_poses, read_world, write_poses,
+    FileError, NamedCamera, PosesFile, Warning, WorldFile, read_poses, read_world, side_files, write_poses,
 };
 
 use crate::{Names, World};

@@ -12,4 +12,5 @@
 
 pub use framewalk_import::gltf::{
     GltfFile, Leak, ModelFile, ORIGIN, read, read_model, read_model_with_materials, read_with_materials,
+    side_files,
 };

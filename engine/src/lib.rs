@@ -134,7 +134,7 @@ pub use survey::{CellInfo, Census, PortalInfo};
 pub use visible::VisibleSet;
 #[cfg(feature = "gpu")]
 pub use wgpu;
-pub use why::{Explanation, Hindrance, Link};
+pub use why::{Explanation, Hindrance, LampReach, Link};
 pub use world::World;
 
 #[cfg(all(doctest, feature = "gpu"))]

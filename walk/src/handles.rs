@@ -8,7 +8,7 @@ use slotmap::{DefaultKey, Key, SlotMap};
 
 use crate::assets::next_serial;
 use crate::tables::Identity;
-use crate::{BlockId, CellId};
+use crate::{BlockId, CellId, LampId};
 
 /// A generational index, with the [`HandleMap`] that gave it out. The default names nothing.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,13 +155,29 @@ impl From<MoverId> for ObjectId {
     }
 }
 
-/// A cell or an object, as something to ask about.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// Something in the world to ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Subject {
     /// An interior cell or a landcell.
     Cell(CellId),
     /// A static object, a mover or an emitter.
     Object(ObjectId),
+    /// One side of an opening.
+    Portal(PortalId),
+    /// The outer shell of a building.
+    Building {
+        /// Its block.
+        block: BlockId,
+        /// Its index in [`BlockDesc::buildings`](crate::BlockDesc::buildings).
+        index: u32,
+    },
+    /// The land of a block.
+    Terrain(BlockId),
+    /// A lamp, which counts as drawn if the frame is lit by it.
+    Lamp(LampId),
+    /// The box that the host has registered under this id, which counts as drawn if the frame sees it.
+    Bounds(u64),
 }
 
 /// A portal, by its owner and its index in the owner's description.

@@ -23,6 +23,11 @@ impl Invalid {
         Self { item: item.to_string(), fault: fault.to_string() }
     }
 
+    /// What is at fault, such as `portal "hatch"`.
+    pub fn item(&self) -> &str {
+        &self.item
+    }
+
     /// The same fault, with the item named as a piece of `owner`.
     #[must_use]
     pub fn within(self, owner: impl Display) -> Self {

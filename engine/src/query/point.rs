@@ -52,4 +52,13 @@ impl World {
         let cuts_a_corner = loose != exact && !holds(exact) && (loose == Space::Outdoors || holds(loose));
         if cuts_a_corner { loose } else { exact }.locate(block, to)
     }
+
+    /// Like [`move_point`](Self::move_point) for a line of sight, which goes through no portal that it misses.
+    // Hidden because only `check` asks.
+    #[doc(hidden)]
+    pub fn follow_portals(&self, from: Location, to: Vec3) -> Location {
+        let path = Path::between(from.block(), from.point(), to);
+        let end = |start| Segments::new(&self.tables, start, path, CrossingRules::ANY).destination();
+        Space::of(&self.tables, from).map_or(from, |start| end(start).locate(from.block(), to))
+    }
 }

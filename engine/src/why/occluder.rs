@@ -4,7 +4,7 @@ use framewalk_walk::{Aabb, Location, ObjectIndex};
 use glam::Vec3;
 
 use super::{Hindrance, Link};
-use crate::{Frame, Hit, Subject, Surface, World};
+use crate::{Frame, Subject, World};
 
 /// What the first ray meets that goes from the camera toward the subject, or toward the portal that leads to it.
 pub(super) fn first_in_the_way(
@@ -14,18 +14,14 @@ pub(super) fn first_in_the_way(
     chain: &[Link],
 ) -> Option<Hindrance> {
     let view = &frame.recording.viewpoint;
-    let clip_from_world = frame.clip_from_world(false);
-    let is_in_picture = |point: &Vec3| {
-        let clip = clip_from_world * point.extend(1.0);
-        clip.x.abs().max(clip.y.abs()) <= clip.w
-    };
     let boxes = chain
         .iter()
-        .filter_map(|link| portal_box(world, frame, link))
-        .chain(subject_box(world, frame, subject));
-    let mut targets: Vec<_> =
-        boxes.flat_map(|bounds| [bounds.center()].into_iter().chain(bounds.corners())).collect();
-    targets.sort_by_key(|point| !is_in_picture(point));
+        .filter(|link| link.into.is_some_and(|room| !world.is_cell_visible(frame, room)))
+        .map(|link| Subject::Portal(link.portal))
+        .chain([subject])
+        .filter_map(|subject| subject_box(world, frame, subject));
+    let mut targets: Vec<_> = boxes.flat_map(points_of).collect();
+    targets.sort_by_key(|point| !is_in_picture(frame, *point));
     targets.into_iter().find_map(|target| {
         let from = match (view.orthographic, frame.root()) {
             (true, _) => {
@@ -36,18 +32,29 @@ pub(super) fn first_in_the_way(
         };
         let toward = target - from.point_in(view.block);
         let host = first_host_occluder(world, frame, from.point_in(view.block), target);
-        let Some(Hit { surface, .. }) =
-            world.pick(from, toward, toward.length() * host.map_or(1.0, |(share, _)| share))
+        let Some(hit) = world.pick(from, toward, toward.length() * host.map_or(1.0, |(share, _)| share))
         else {
             return host.map(|(_, id)| Hindrance::HostOccluder(id));
         };
-        let is_subject = match surface {
-            Surface::Cell(cell) => subject == Subject::Cell(cell),
-            Surface::Object { object, .. } => subject == Subject::Object(object),
-            _ => false,
-        };
-        (!is_subject).then_some(Hindrance::Occluded(Some(surface)))
+        (hit.subject() != subject).then_some(Hindrance::Occluded(Some(hit.surface)))
     })
+}
+
+/// Whether a subject that the walk writes down no reason for is in the picture of a frame that has occluders.
+pub(super) fn may_hide(world: &World, frame: &Frame, subject: Subject) -> bool {
+    let mut points = subject_box(world, frame, subject).into_iter().flat_map(points_of);
+    matches!(subject, Subject::Building { .. } | Subject::Terrain(_) | Subject::Lamp(_) | Subject::Bounds(_))
+        && frame.occlusion_buffer().is_some()
+        && points.any(|point| is_in_picture(frame, point))
+}
+
+fn points_of(bounds: Aabb) -> impl Iterator<Item = Vec3> {
+    [bounds.center()].into_iter().chain(bounds.corners())
+}
+
+fn is_in_picture(frame: &Frame, point: Vec3) -> bool {
+    let clip = frame.clip_from_world(false) * point.extend(1.0);
+    clip.x.abs().max(clip.y.abs()) <= clip.w
 }
 
 /// The share of the way between two points of the frame's space where an occluder of the host's is first met, and its id.
@@ -58,13 +65,6 @@ fn first_host_occluder(world: &World, frame: &Frame, from: Vec3, to: Vec3) -> Op
         Some((occluder.mesh.first_front_between(from, to)?, id))
     });
     met.min_by(|a, b| a.0.total_cmp(&b.0))
-}
-
-/// The box of a portal that leads to a room that is not seen, in the frame's space.
-fn portal_box(world: &World, frame: &Frame, link: &Link) -> Option<Aabb> {
-    link.into.filter(|&room| !world.is_cell_visible(frame, room))?;
-    let portal = world.portals(link.portal.block()).find(|portal| portal.id == link.portal)?;
-    Some(Aabb::around(portal.polygon.iter().copied()).moved(link.portal.block().offset_from(frame.origin())))
 }
 
 /// A box of the subject, or of its first part, in the frame's space.
@@ -80,6 +80,21 @@ fn subject_box(world: &World, frame: &Frame, subject: Subject) -> Option<Aabb> {
             let bounds = world.mesh(lod.mesh_ref?.mesh)?.bounds();
             (lod.block, bounds.transformed(placement.transform.to_affine(placement.scale)))
         }
+        Subject::Portal(id) => {
+            let portal = world.portals(id.block()).find(|portal| portal.id == id)?;
+            (id.block(), Aabb::around(portal.polygon.iter().copied()))
+        }
+        Subject::Building { block, index } => {
+            (block, tables.blocks.get(block)?.built.buildings.get(index as usize)?.bounds)
+        }
+        Subject::Terrain(block) => (block, tables.blocks.get(block)?.built.terrain.as_ref()?.mesh.bounds()),
+        Subject::Lamp(lamp) => {
+            tables.lamps.get(lamp).map(|(block, light)| (block, Aabb::around([light.position])))?
+        }
+        Subject::Bounds(id) => {
+            world.bounds.get(&id).map(|&(at, bounds)| (at.block(), bounds.moved(at.point())))?
+        }
+        _ => return None,
     };
     Some(bounds.moved(block.offset_from(frame.origin())))
 }

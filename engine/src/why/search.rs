@@ -7,12 +7,13 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use framewalk_walk::block::Target;
+use framewalk_walk::ray_check::has_faded_out;
 use framewalk_walk::tables::{Block, Object};
 use framewalk_walk::visibility::{Outdoors, PartOutcome, PortalOutcome, Reason, Visibility};
-use framewalk_walk::{ObjectIndex, PortalIndex};
+use framewalk_walk::{ObjectIndex, Plane, PortalIndex};
 
-use super::{Hindrance, Link};
-use crate::{BlockId, CellId, Frame, PortalId, Subject, World};
+use super::{Hindrance, Link, lamp};
+use crate::{BlockId, CellId, Frame, Lighting, ObjectId, PortalId, Subject, World};
 
 /// An interior cell, or `None` for the outdoors.
 type Space = Option<CellId>;
@@ -25,7 +26,7 @@ struct Way {
     last: Option<(Link, usize)>,
     /// The first rule on it that stops the walk.
     hindrance: Option<Hindrance>,
-    /// How many of its portals are known to be out of view or to face away, and how many it has.
+    /// How far it is from being seen along: 1 for each portal that is out of view, and 2 for each that faces away.
     unseen: usize,
     length: usize,
 }
@@ -42,6 +43,7 @@ pub(super) struct Decisions<'a> {
     world: &'a World,
     frame: &'a Frame,
     visibility: &'a Visibility,
+    pub lighting: Lighting,
     /// Each tested portal's best outcome.
     portals: HashMap<(BlockId, PortalIndex), PortalOutcome>,
 }
@@ -58,14 +60,46 @@ impl<'a> Decisions<'a> {
                 }
             }
         }
-        Self { world, frame, visibility, portals }
+        let mut lighting = Lighting::default();
+        world.lighting(frame, &mut lighting);
+        Self { world, frame, visibility, lighting, portals }
     }
 
-    /// The cells that a subject can be seen in.
-    pub fn cells_of(&self, subject: Subject) -> Vec<CellId> {
+    /// Whether a view went through a portal.
+    pub fn has_passed(&self, portal: PortalId) -> bool {
+        let outcome = |(block, _, row): (&Block, _, _)| self.portals.get(&(block.id(), row));
+        let leads_on = |&(block, _, row): &(&Block, _, PortalIndex)| {
+            !matches!(block.built.portals.link[row.index()].to, Target::Missing(_))
+        };
+        self.find_portal(portal).filter(leads_on).and_then(outcome) == Some(&PortalOutcome::Passed)
+    }
+
+    /// The cells that a subject can be seen in. Any landcell of a block stands for its outdoors.
+    fn cells_of(&self, subject: Subject) -> Vec<CellId> {
         match subject {
-            Subject::Cell(cell) => vec![cell],
+            Subject::Cell(cell) | Subject::Portal(PortalId::Cell { cell, .. }) => vec![cell],
             Subject::Object(object) => self.world.cells_of(object).collect(),
+            Subject::Portal(PortalId::Building { block, .. })
+            | Subject::Building { block, .. }
+            | Subject::Terrain(block) => vec![block.cell(1)],
+            Subject::Lamp(lamp) => {
+                let lamps = &self.world.tables.lamps;
+                let outdoors = lamps.get(lamp).map(|(block, _)| block.cell(1));
+                lamps.cells_of(lamp).iter().filter_map(|space| space.or(outdoors)).collect()
+            }
+            Subject::Bounds(id) => {
+                let (tables, mut cells) = (&self.world.tables, Vec::new());
+                if let Some(&(at, bounds)) = self.world.bounds.get(&id) {
+                    tables.spaces_of_box(at, bounds.moved(at.point()), |space| {
+                        cells
+                            .push(space.map_or(at.block().cell(1), |(slot, cell)| {
+                                tables.blocks[slot].cell_id(cell)
+                            }));
+                    });
+                }
+                cells
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -86,8 +120,11 @@ impl<'a> Decisions<'a> {
                 continue;
             }
             let here = cells.iter().filter(|cell| cell.is_interior().then_some(**cell) == way.space);
-            let faults: Vec<_> =
-                here.map(|&cell| way.hindrance.or_else(|| self.fault(subject, cell))).collect();
+            let fault = |&cell: &CellId| match subject {
+                Subject::Portal(portal) => self.fault_of_portal((way, row), portal),
+                _ => way.hindrance.or_else(|| self.fault(subject, cell)),
+            };
+            let faults: Vec<_> = here.map(fault).collect();
             let is_the_way = if is_drawn { faults.contains(&None) } else { !faults.is_empty() };
             if is_the_way {
                 let links = std::iter::successors(way.last, |&(_, before)| ways[before].last);
@@ -95,7 +132,7 @@ impl<'a> Decisions<'a> {
                 chain.reverse();
                 return (chain, faults[0]);
             }
-            for (block, id, portal) in self.portals_of(way.space) {
+            for (block, id, portal) in portals_of(self.world, way.space) {
                 if let Some(next) = self.extend((way, row), block, id, portal) {
                     queue.push(Reverse((next.cost(), ways.len())));
                     ways.push(next);
@@ -105,29 +142,72 @@ impl<'a> Decisions<'a> {
         (Vec::new(), Some(Hindrance::NoWay))
     }
 
-    /// What hides a subject in `cell`, in a frame that takes every room in the frustum.
-    pub fn fault_without_portals(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
-        let is_taken = || {
-            self.visibility
-                .reasons()
-                .any(|reason| matches!(reason, Reason::Start(room) if room == Some(cell)))
+    /// What hides a subject in a frame that takes every room in the frustum.
+    pub fn fault_without_portals(&self, subject: Subject) -> Option<Hindrance> {
+        if let Subject::Portal(_) = subject {
+            return Some(Hindrance::PortalsUnused);
+        }
+        let is_taken = |cell: CellId| {
+            let mut reasons = self.visibility.reasons();
+            !cell.is_interior() || reasons.any(|reason| reason == Reason::Start(Some(cell)))
         };
-        self.fault(subject, cell)
-            .filter(|fault| !matches!(fault, Hindrance::Occluded(_)) || !cell.is_interior() || is_taken())
+        self.cells_of(subject).into_iter().find_map(|cell| {
+            self.fault(subject, cell)
+                .filter(|fault| !matches!(fault, Hindrance::Occluded(_)) || is_taken(cell))
+        })
+    }
+
+    /// What stops the view at a portal, or before it on a way to the portal's owner.
+    fn fault_of_portal(&self, way: (Way, usize), portal: PortalId) -> Option<Hindrance> {
+        let (block, id, row) = self.find_portal(portal)?;
+        self.extend(way, block, id, row).map_or(Some(Hindrance::LeadsNowhere(id)), |beyond| beyond.hindrance)
+    }
+
+    fn find_portal(&self, portal: PortalId) -> Option<(&'a Block, PortalId, PortalIndex)> {
+        let owner = if let PortalId::Cell { cell, .. } = portal { Some(cell) } else { None };
+        portals_of(self.world, owner).into_iter().find(|&(_, id, _)| id == portal)
     }
 
     /// What hides a subject in `cell`, given that a view reaches the cell.
     fn fault(&self, subject: Subject, cell: CellId) -> Option<Hindrance> {
-        let space = cell.is_interior().then_some(cell);
-        let Subject::Object(object) = subject else {
-            if space.is_some() {
-                // A room that a view reaches is left out only if it is occluded.
-                return (!self.world.is_cell_visible(self.frame, cell)
-                    && self.frame.occlusion_buffer().is_some())
-                .then_some(Hindrance::Occluded(None));
+        match subject {
+            Subject::Object(object) => self.fault_of_object(object, cell),
+            Subject::Building { block, index } => {
+                self.too_far(block).or_else(|| self.fault_of_shell(block, index))
             }
-            return self.too_far(cell.block()).filter(|far| matches!(far, Hindrance::BeyondLandscape(_)));
-        };
+            // A room that a view reaches is left out only if it is occluded.
+            _ if cell.is_interior()
+                && !self.world.is_cell_visible(self.frame, cell)
+                && self.frame.occlusion_buffer().is_some() =>
+            {
+                Some(Hindrance::Occluded(None))
+            }
+            Subject::Lamp(id) => (!lamp::lights(&self.lighting, id, cell.is_interior().then_some(cell)))
+                .then_some(Hindrance::OutOfView),
+            Subject::Bounds(_) => None,
+            _ if cell.is_interior() => None,
+            _ => self.too_far(cell.block()).filter(|far| matches!(far, Hindrance::BeyondLandscape(_))),
+        }
+    }
+
+    /// What the walk wrote down at a building's portals about the building as a whole.
+    fn fault_of_shell(&self, block: BlockId, index: u32) -> Option<Hindrance> {
+        let tables = &self.world.tables;
+        let block = tables.blocks.get(block)?;
+        let (building, part) = (&block.built.buildings[index as usize], block.building_part(index));
+        if building.shell.indices().is_empty() {
+            return Some(Hindrance::Invisible);
+        }
+        let is_too_small =
+            |row| self.portals.get(&(block.id(), PortalIndex(row))) == Some(&PortalOutcome::BuildingTooSmall);
+        if building.portals.rows().any(is_too_small) {
+            return Some(Hindrance::TooSmall);
+        }
+        has_faded_out(tables, self.frame.recording(), part).then_some(Hindrance::Degraded)
+    }
+
+    fn fault_of_object(&self, object: ObjectId, cell: CellId) -> Option<Hindrance> {
+        let space = cell.is_interior().then_some(cell);
         let tables = &self.world.tables;
         let object: &Object = &tables.objects[ObjectIndex(self.world.object_bit(object)? as u32)];
         let outcomes = self.visibility.reasons().filter_map(|reason| match reason {
@@ -145,24 +225,6 @@ impl<'a> Decisions<'a> {
             let too_far = blocks.filter(|_| space.is_none()).find_map(|block| self.too_far(block));
             too_far.or(Some(if is_invisible { Hindrance::Invisible } else { Hindrance::OutOfView }))
         })
-    }
-
-    /// The portals that lead out of a space.
-    fn portals_of(&self, space: Space) -> Vec<(&'a Block, PortalId, PortalIndex)> {
-        let tables = &self.world.tables;
-        let mut portals = Vec::new();
-        match space.and_then(|cell| Some((cell, tables.interior(cell)?))) {
-            Some((cell, (block, row))) => {
-                for (index, portal) in (0..).zip(block.built.cells.portals_of(row)) {
-                    portals.push((block, PortalId::Cell { cell, index }, portal));
-                }
-            }
-            None => tables
-                .blocks
-                .iter()
-                .for_each(|block| portals.extend(building_portals(block).map(|(id, row)| (block, id, row)))),
-        }
-        portals
     }
 
     /// The way in `row`, one portal longer. `None` if the portal leads nowhere.
@@ -201,13 +263,30 @@ impl<'a> Decisions<'a> {
                 .map_or_else(|| self.too_far(block.id()), |_| None)
                 .or(Some(Hindrance::PortalOutOfView(id))),
         };
-        let is_unseen = matches!(hindrance, Some(Hindrance::FacesAway(_) | Hindrance::PortalOutOfView(_)));
+        // The walk tells nothing of the side of a closed portal, or of one that it did not come to.
+        let unseen = match outcome {
+            Some(PortalOutcome::Passed) => 0,
+            _ if self.is_behind(block, portal) => 2,
+            _ => usize::from(matches!(
+                hindrance,
+                Some(Hindrance::FacesAway(_) | Hindrance::PortalOutOfView(_))
+            )),
+        };
         Some(Way {
             space: into,
             last: Some((Link { portal: id, into }, row)),
             hindrance: way.hindrance.or(hindrance),
-            unseen: way.unseen + usize::from(is_unseen),
+            unseen: way.unseen + unseen,
             length: way.length + 1,
+        })
+    }
+
+    /// Whether the camera is on the side of a portal that it cannot be looked through from.
+    fn is_behind(&self, block: &Block, portal: PortalIndex) -> bool {
+        let view = &self.frame.recording.viewpoint;
+        front_of(block, portal).is_some_and(|plane| match view.orthographic {
+            true => plane.normal.dot(view.forward) > 0.0,
+            false => plane.distance(view.eye + view.block.offset_from(block.id())) < 0.0,
         })
     }
 
@@ -218,6 +297,30 @@ impl<'a> Decisions<'a> {
         }
         (ring > settings.object_rings().into()).then_some(Hindrance::BeyondDetail(block))
     }
+}
+
+/// The portals that lead out of a space.
+pub(super) fn portals_of(world: &World, space: Space) -> Vec<(&Block, PortalId, PortalIndex)> {
+    let tables = &world.tables;
+    let mut portals = Vec::new();
+    match space.and_then(|cell| Some((cell, tables.interior(cell)?))) {
+        Some((cell, (block, row))) => {
+            for (index, portal) in (0..).zip(block.built.cells.portals_of(row)) {
+                portals.push((block, PortalId::Cell { cell, index }, portal));
+            }
+        }
+        None => tables
+            .blocks
+            .iter()
+            .for_each(|block| portals.extend(building_portals(block).map(|(id, row)| (block, id, row)))),
+    }
+    portals
+}
+
+/// The plane of a portal, facing the side that it is looked through from.
+pub(super) fn front_of(block: &Block, portal: PortalIndex) -> Option<Plane> {
+    let portals = &block.built.portals;
+    Plane::of_polygon(portals.placed_polygon(portal)).map(|plane| portals.link[portal.index()].side.of(plane))
 }
 
 fn building_portals(block: &Block) -> impl Iterator<Item = (PortalId, PortalIndex)> {

@@ -6,6 +6,7 @@ mod cells;
 mod doors;
 mod emitters;
 mod movers;
+mod names;
 mod particles;
 mod reloads;
 mod streaming;

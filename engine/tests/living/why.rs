@@ -2,8 +2,8 @@
 
 use framewalk::glam::{Vec3, vec3};
 use framewalk::{
-    BlockDesc, BlockId, Camera, Destination, Explanation, Frame, Hindrance, Location, Names, ObjectDesc,
-    ObjectId, PortalId, Subject, Transform, World,
+    BlockDesc, BlockId, Camera, Destination, Explanation, Frame, Hindrance, LampId, Location, Names,
+    ObjectDesc, ObjectId, PointLight, PortalId, Rules, Settings, Subject, Transform, World,
 };
 use framewalk_fixtures::boxes::{cube, room, span, world_of};
 use framewalk_fixtures::random;
@@ -67,6 +67,60 @@ fn the_first_rule_that_hides_is_named() {
     closed.cells[1].portals[1].closed = true;
     let words = ask(closed, Vec3::Y, cell(0x102)).in_words(&Names::default());
     assert!(words.contains("portal 1 of") && words.contains("is closed"), "{words}");
+}
+
+#[test]
+fn a_lamp_tells_what_it_reaches_and_which_door_stops_it() {
+    let mut block = rooms();
+    block.lights.push(PointLight::new(vec3(0.0, 10.0, 1.0), Vec3::ONE, 5.0));
+    let (mut world, lamp) = (world_of([block]), Subject::Lamp(LampId::Static { block: BLOCK, index: 0 }));
+    let camera = Camera::new(Location::in_cell(BLOCK.cell(0x100), vec3(0.0, 1.0, 1.0)), Vec3::Y, [640, 480]);
+    let retail = world.why(&camera, lamp).unwrap();
+    assert_eq!((retail.hidden_by, retail.reach), (None, None));
+
+    world.set_settings(Settings::new(Rules::Modern));
+    let open = world.why(&camera, lamp).unwrap();
+    assert_eq!((open.hidden_by, open.chain.len()), (None, 1));
+    assert_eq!(open.reach.unwrap().cells, [0x102, 0x101].map(|number| Some(BLOCK.cell(number))));
+
+    world.set_portal_open(portal(0x101, 1), false).unwrap();
+    let shut = world.why(&camera, lamp).unwrap();
+    assert_eq!(shut.hidden_by, Some(Hindrance::Closed(portal(0x101, 1))));
+    let reach = shut.reach.unwrap();
+    assert_eq!((reach.cells, reach.closed), (vec![Some(BLOCK.cell(0x102))], vec![portal(0x102, 0)]));
+    assert!(world.why(&camera, Subject::Lamp(LampId::Static { block: BLOCK, index: 1 })).is_err());
+}
+
+#[test]
+fn under_retail_rules_a_lamp_gives_way_to_forty_nearer_ones() {
+    let mut block = rooms();
+    block
+        .lights
+        .extend((0..41).map(|step| PointLight::new(vec3(0.0, 1.0 + 0.1 * step as f32, 1.0), Vec3::ONE, 9.0)));
+    let hindrance =
+        |index| ask(block.clone(), Vec3::Y, Subject::Lamp(LampId::Static { block: BLOCK, index })).hidden_by;
+    assert_eq!([39, 40].map(hindrance), [None, Some(Hindrance::FarLamp)]);
+}
+
+#[test]
+fn a_registered_box_is_explained_as_an_object_is() {
+    let camera = Camera::new(Location::in_cell(BLOCK.cell(0x100), vec3(0.0, 1.0, 1.0)), Vec3::Y, [640, 480]);
+    for rules in [Rules::Retail, Rules::Modern] {
+        let mut world = world_of([rooms()]);
+        world.set_settings(Settings::new(rules));
+        for (id, x) in [(7, 0.0), (8, 3.5)] {
+            let at = Location::in_cell(BLOCK.cell(0x102), vec3(x, 9.0, 1.0));
+            world.set_bounds(id, at, span([-0.1; 3], [0.1; 3])).unwrap();
+        }
+        let seen = world.why(&camera, Subject::Bounds(7)).unwrap();
+        assert_eq!((seen.hidden_by, seen.chain.len()), (None, 2));
+        let aside = world.why(&camera, Subject::Bounds(8)).unwrap().hidden_by;
+        assert!(matches!(aside, Some(Hindrance::OutOfView | Hindrance::Occluded(Some(_)))), "{aside:?}");
+        world.set_portal_open(portal(0x100, 0), false).unwrap();
+        let shut = world.why(&camera, Subject::Bounds(7)).unwrap();
+        assert_eq!(shut.hidden_by, Some(Hindrance::Closed(portal(0x100, 0))));
+        assert!(world.why(&camera, Subject::Bounds(9)).is_err());
+    }
 }
 
 #[test]

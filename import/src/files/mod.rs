@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 #[cfg(feature = "gltf")]
 pub(crate) use poses::fit_pose_name;
 pub use poses::{NamedCamera, PosesFile, read_poses, write_poses};
-pub use world::{WorldContents, WorldFile, read_world, write_world};
+pub use world::{WorldContents, WorldFile, read_world, side_files, write_world};
 
 /// A file that cannot be read or written. The message names the file, the item, the fault and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

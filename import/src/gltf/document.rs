@@ -45,8 +45,7 @@ impl Document {
     /// Reads the JSON and checks the buffers' lengths. Their bytes wait for [`load_buffers`](Self::load_buffers).
     pub fn open(path: &Path) -> Result<Self, FileError> {
         let named = |fault: Invalid| FileError::new(path, fault);
-        let (text, chunk) = split_glb(Source::open(path, MAX_MIB)?).map_err(named)?;
-        let value = json::parse(path, &json::text_of(path, text, JSON)?, &mut Warnings::default())?;
+        let (value, chunk) = read_json(path)?;
         let mut document = Self::of_json(value, path.parent().unwrap_or(path)).map_err(named)?;
         document.find_buffers(chunk).map_err(named)?;
         Ok(document)
@@ -164,8 +163,7 @@ impl Document {
                 .map(Source::Memory)
                 .map_err(|error| format!("is not base64 ({error}); export it again"));
         }
-        let name = percent_encoding::percent_decode_str(uri).decode_utf8_lossy();
-        let path = self.folder.join(name.replace('\\', "/"));
+        let path = path_of(&self.folder, uri);
         if !path.is_file() {
             return Err(format!("there is no file {path:?}; put it there, or export as .glb"));
         }
@@ -229,6 +227,18 @@ pub fn known<T: Copy>(field: &str, value: &Checked<T>) -> Result<T, Invalid> {
         Checked::Valid(value) => Ok(*value),
         Checked::Invalid => Err(Invalid::new(field, "is none that glTF 2.0 has; export the file again")),
     }
+}
+
+/// The file that a URI names.
+pub fn path_of(folder: &Path, uri: &str) -> PathBuf {
+    folder.join(percent_encoding::percent_decode_str(uri).decode_utf8_lossy().replace('\\', "/"))
+}
+
+/// A file's JSON, and the binary chunk of a `.glb`, which is not read yet.
+pub fn read_json(path: &Path) -> Result<(Value, Option<Source>), FileError> {
+    let (text, chunk) =
+        split_glb(Source::open(path, MAX_MIB)?).map_err(|fault| FileError::new(path, fault))?;
+    Ok((json::parse(path, &json::text_of(path, text, JSON)?, &mut Warnings::default())?, chunk))
 }
 
 /// The JSON, and the binary chunk of a `.glb`. Only the headers are read.

@@ -3,7 +3,7 @@
 use std::f32::consts::PI;
 
 use framewalk_walk::light::{to_linear, to_srgb};
-use framewalk_walk::{Atmosphere, Falloff, Invalid, PointLight, Spot, require};
+use framewalk_walk::{Atmosphere, Falloff, Invalid, LampId, PointLight, Spot, require};
 use glam::Vec3;
 use gltf_json::extensions::scene::khr_lights_punctual::{Light, Type};
 
@@ -110,6 +110,8 @@ pub fn add_lamps(
         let mut lamp = placed.lamp(exposure).map_err(|fault| placed.node.named(fault))?;
         let block = map.home(placed.node.room, lamp.position);
         lamp.position = in_block(lamp.position, block);
+        let index = map.block(block).lights.len() as u32;
+        map.names.lamps.insert(LampId::Static { block, index }, placed.node.name.clone());
         map.block(block).lights.push(lamp);
     }
     suns.sort_by(|a, b| b.intensity.total_cmp(&a.intensity));

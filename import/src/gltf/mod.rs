@@ -30,6 +30,7 @@ mod ray_probe;
 mod rooms;
 mod seams;
 mod sharing;
+mod side_files;
 mod skins;
 mod tangents;
 mod textures;
@@ -50,6 +51,7 @@ use self::map::Map;
 use self::materials::{Materials, Restyle};
 use self::meshes::Meshes;
 use self::objects::ObjectMaker;
+pub use self::side_files::side_files;
 use crate::files::{FileError, NamedCamera, Warning, Warnings};
 
 /// Where a file's origin is put: in the middle of the map, and of a landcell. The file's (x, y, z) is

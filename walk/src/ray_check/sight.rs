@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, vec2};
 
-use super::expected::expected_mesh;
+use super::expected::Expected;
 use super::{Item, RayCheck};
 use crate::rays::Ray;
 use crate::tables::PartFlags;
@@ -33,7 +33,7 @@ impl Hit<'_> {
     }
 }
 
-fn is_translucent(material: &Material) -> bool {
+pub(super) fn is_translucent(material: &Material) -> bool {
     material.translucent || (material.blend != Blend::Opaque && material.clip.is_none())
 }
 
@@ -41,6 +41,7 @@ fn is_translucent(material: &Material) -> bool {
 pub struct Sight<'a> {
     rays: &'a RayCheck<'a>,
     frame: &'a Recording,
+    expected: Expected<'a>,
     /// By part and subset.
     draws: Vec<Draw>,
 }
@@ -53,7 +54,7 @@ impl<'a> Sight<'a> {
         });
         let mut draws: Vec<_> = draws.collect();
         draws.sort_by_key(|draw| (draw.part, draw.subset));
-        Self { rays, frame, draws }
+        Self { rays, frame, expected: Expected::new(rays.tables, frame), draws }
     }
 
     /// What shows at `pixel`, measured from the viewport's top left corner: any translucent surfaces from near
@@ -61,6 +62,12 @@ impl<'a> Sight<'a> {
     pub fn hits(&self, pixel: Vec2) -> Vec<Hit<'a>> {
         let view = &self.frame.viewpoint;
         let (origin, along) = view.ray(view.pixel_to_ndc(pixel));
+        self.hits_along(origin, along)
+    }
+
+    /// The same for any ray of the frame's space.
+    fn hits_along(&self, origin: Vec3, along: Vec3) -> Vec<Hit<'a>> {
+        let view = &self.frame.viewpoint;
         let from = origin + view.block.offset_from(self.rays.origin);
         let (mut ray, mut hits) = (Ray { from, along, start: view.near, end: view.far }, Vec::new());
         self.rays.items.search(&mut ray, |item, ray| match *item {
@@ -79,6 +86,16 @@ impl<'a> Sight<'a> {
         let omitted = |step: Vec2| self.hits(pixel + step).into_iter().find(|hit| !hit.is_drawn);
         let steps = [vec2(1.0, 1.0), vec2(-1.0, 1.0), vec2(-1.0, -1.0), vec2(1.0, -1.0)];
         omitted(Vec2::ZERO).filter(|_| steps.into_iter().all(|step| omitted(step).is_some()))
+    }
+
+    /// Whether the omission at `pixel` is seen only through a crack: some ray that runs `margin` metres beside that
+    /// pixel's has none.
+    pub fn is_at_crack(&self, pixel: Vec2, margin: f32) -> bool {
+        let (origin, along) = self.frame.viewpoint.ray(self.frame.viewpoint.pixel_to_ndc(pixel));
+        let (right, up) = along.normalize().any_orthonormal_pair();
+        let is_whole =
+            |side: Vec3| self.hits_along(origin + side * margin, along).iter().all(|hit| hit.is_drawn);
+        [right, up, -right, -up].into_iter().any(is_whole)
     }
 
     /// Whether a ray is in the rooms at `end`, by the last exit that it crossed. A cellar may stick out of the ground.
@@ -103,7 +120,7 @@ impl<'a> Sight<'a> {
     /// ray's, in the frame's space.
     fn cast_at(&self, part: PartId, origin: Vec3, ray: &mut Ray, hits: &mut Vec<(f32, Hit<'a>)>) {
         let (tables, view, draws) = (self.rays.tables, &self.frame.viewpoint, self.draws_of(part));
-        let Some((id, frame)) = expected_mesh(tables, self.frame, part, draws.first().copied()) else {
+        let Some((id, frame)) = self.expected.mesh(part, draws.first().copied()) else {
             return;
         };
         let Some(mesh) = tables.assets.mesh(id) else { return };

@@ -71,6 +71,11 @@ impl Lamps {
         self.by_id.get(&id).map_or(&[], |&row| &self.rows[row as usize].cells)
     }
 
+    /// A lamp's light, and the block whose space that is in.
+    pub fn get(&self, id: LampId) -> Option<(BlockId, PointLight)> {
+        self.by_id.get(&id).map(|&row| &self.rows[row as usize]).map(|lamp| (lamp.block, lamp.light))
+    }
+
     /// The lights that movers carry, each with the block whose space it is in.
     pub(crate) fn carried(&self) -> impl Iterator<Item = (BlockId, PointLight)> {
         let rows =

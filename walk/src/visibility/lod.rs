@@ -10,7 +10,7 @@ use crate::{Billboard, MeshId, PartId, Settings, Sphere, Transform};
 
 /// The way from the eye to a part.
 #[derive(Clone, Copy)]
-pub(super) struct ViewVector {
+pub(crate) struct ViewVector {
     /// In metres.
     pub distance: f32,
     /// What a billboard turns to, of any length.
@@ -46,7 +46,7 @@ impl ViewVector {
 
 /// A part at its degrade level.
 #[derive(Clone, Copy)]
-pub(super) struct SelectedLod {
+pub(crate) struct SelectedLod {
     pub part: PartId,
     flags: PartFlags,
     pub level: usize,

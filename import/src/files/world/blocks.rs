@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt::Display;
 
 use framewalk_walk::{
-    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, Destination, DoorDesc, Invalid,
+    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, Destination, DoorDesc, Invalid, LampId,
     MarkerDesc, Model, Names, ObjectDesc, ObjectId, Part, PartitionNode, Plane, PortalDesc, PortalId,
     PortalNode, PortalTree, Shape, Side, Sphere, TerrainDesc, Transform, require,
 };
@@ -41,6 +41,9 @@ pub fn take_names(entry: &BlockEntry, block: &BlockDesc, names: &mut Names) {
     }
     for (index, own) in (0..).zip(entry.objects.iter().flatten()) {
         names.objects.extend(own.name.clone().map(|name| (ObjectId::Static { block: id, index }, name)));
+    }
+    for (index, own) in (0..).zip(entry.lights.iter().flatten()) {
+        names.lamps.extend(own.name.clone().map(|name| (LampId::Static { block: id, index }, name)));
     }
 }
 

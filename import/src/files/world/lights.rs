@@ -11,6 +11,7 @@ use crate::files::values::{Id, Numbers, Real};
 #[derive(Deserialize, Serialize)]
 #[serde(expecting = "a light: an object with position, color and range")]
 pub struct LightEntry {
+    pub name: Option<String>,
     position: Numbers<3>,
     color: Numbers<3>,
     intensity: Option<Real>,
@@ -43,8 +44,9 @@ struct SpotEntry {
 }
 
 impl LightEntry {
-    pub fn of(light: &PointLight) -> Self {
+    pub fn of(light: &PointLight, name: Option<String>) -> Self {
         Self {
+            name,
             position: light.position.into(),
             color: light.color.into(),
             intensity: Some(Real(light.intensity)),

@@ -10,7 +10,7 @@ mod write;
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use framewalk_walk::{Atmosphere, BuiltBlock, Invalid, Names, Settings, require};
 
@@ -72,6 +72,15 @@ pub fn read_world(path: impl AsRef<Path>) -> Result<WorldFile, FileError> {
         landscape_radius,
         detail_radius,
     })
+}
+
+/// The textures that a world file names, whether they exist or not, for a host that watches them. There are none if it
+/// cannot be parsed.
+pub fn side_files(path: impl AsRef<Path>) -> Vec<PathBuf> {
+    let path = path.as_ref();
+    let materials = parse(path, &mut Warnings::default()).map(|entry| entry.materials).unwrap_or_default();
+    let names = materials.iter().flat_map(|material| material.images()).map(|(name, _)| name);
+    names.map(|name| path.parent().unwrap_or(path).join(name.replace('\\', "/"))).collect()
 }
 
 fn parse(path: &Path, warnings: &mut Warnings) -> Result<WorldEntry, FileError> {

@@ -30,7 +30,7 @@ pub(super) fn select_level(scene: &Scene<'_>, part: PartId, bound: Sphere) -> Op
 
 /// The same for a part that is in no list, such as a building's shell.
 #[inline]
-pub(super) fn select_shell_level(scene: &Scene<'_>, part: PartId) -> Option<SelectedLod> {
+pub(crate) fn select_shell_level(scene: &Scene<'_>, part: PartId) -> Option<SelectedLod> {
     select_level(scene, part, scene.tables.parts.bound(part, scene.screen.block))
 }
 

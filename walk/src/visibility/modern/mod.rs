@@ -16,6 +16,7 @@ mod start;
 
 use framewalk_jobs::zone;
 
+pub(crate) use self::levels::select_shell_level;
 pub(crate) use self::merge::{Merged, MergedPart, SeenIn};
 pub(crate) use self::occlusion::Occlusion;
 pub(crate) use self::start::{RootViews, has_rays_from_eye};

@@ -1,8 +1,8 @@
 //! From the description of a block to its entry in a world file. What has its default value is left out.
 
 use framewalk_walk::{
-    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, CellId, Destination, MarkerDesc, Names,
-    ObjectDesc, ObjectId, Part, Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
+    BackPortal, BlockDesc, BlockId, Branch, BuildingDesc, CellDesc, CellId, Destination, LampId, MarkerDesc,
+    Names, ObjectDesc, ObjectId, Part, Plane, PortalDesc, PortalId, PortalNode, Shape, Side, Transform,
 };
 use glam::{Quat, Vec3};
 
@@ -49,7 +49,9 @@ impl BlockWriter<'_> {
                     PartitionEntry(plane(node.plane), branch(node.sides[0]), branch(node.sides[1]))
                 }),
             ),
-            lights: listed(block.lights.iter().map(LightEntry::of)),
+            lights: listed((0..).zip(&block.lights).map(|(index, light)| {
+                LightEntry::of(light, self.names.lamps.get(&LampId::Static { block: id, index }).cloned())
+            })),
         }
     }
 

@@ -1,8 +1,10 @@
 //! What a level's author calls its parts.
 
+mod find;
+
 use std::collections::BTreeMap;
 
-use crate::{BlockId, CellId, ObjectId, PortalId, Subject};
+use crate::{BlockId, CellId, LampId, ObjectId, PortalId, Subject};
 
 /// The names that a level's file gives its parts. Whatever has none goes by its id.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -16,6 +18,8 @@ pub struct Names {
     pub buildings: BTreeMap<(BlockId, u32), String>,
     /// The names of objects.
     pub objects: BTreeMap<ObjectId, String>,
+    /// The names of lamps.
+    pub lamps: BTreeMap<LampId, String>,
 }
 
 impl Names {
@@ -56,30 +60,29 @@ impl Names {
         }
     }
 
-    /// The name of a cell or an object.
+    /// `candle`, or `lamp A9B4:2`.
+    pub fn lamp(&self, lamp: LampId) -> String {
+        match (self.lamps.get(&lamp), lamp) {
+            (Some(name), _) => printable(name),
+            (None, LampId::Static { block, index }) => format!("lamp {block}:{index}"),
+            (None, LampId::Mover(mover)) => format!("the lamp of {}", self.object(mover.into())),
+        }
+    }
+
+    /// What [`find`](Self::find) takes back: `kitchen`, `object A9B4:17`, or `portal 2 of kitchen (hatch)`.
     pub fn subject(&self, subject: Subject) -> String {
         match subject {
             Subject::Cell(cell) => self.cell(cell),
             Subject::Object(object) => self.object(object),
-        }
-    }
-
-    /// The cells and objects that are called `name`. Letter case and Blender's `.001` count only where they
-    /// tell two apart, and a `-room` or `-prop` ending not at all.
-    pub fn find(&self, name: &str) -> Vec<Subject> {
-        let cells = self.cells.iter().map(|(&id, name)| (Subject::Cell(id), name));
-        let all = cells.chain(self.objects.iter().map(|(&id, name)| (Subject::Object(id), name)));
-        let bare = ["-room", "-prop"].into_iter().find_map(|ending| without_ending(name, ending));
-        let name = bare.as_deref().unwrap_or(name.trim());
-        let loose = |name: &str| without_counters(name).to_lowercase();
-        let wanted = loose(name);
-        let mut alike: Vec<_> = all.filter(|(_, own)| loose(own) == wanted).collect();
-        for strict in [str::to_lowercase, str::to_owned] {
-            if alike.iter().any(|(_, own)| strict(own) == strict(name)) {
-                alike.retain(|(_, own)| strict(own) == strict(name));
+            Subject::Portal(portal) => {
+                self.portal(portal)
+                    + &self.opening(portal).map(|name| format!(" ({name})")).unwrap_or_default()
             }
+            Subject::Building { block, index } => self.building(block, index),
+            Subject::Terrain(block) => format!("the terrain of block {block}"),
+            Subject::Lamp(lamp) => self.lamp(lamp),
+            Subject::Bounds(id) => format!("the host's box {id}"),
         }
-        alike.into_iter().map(|(subject, _)| subject).collect()
     }
 }
 
