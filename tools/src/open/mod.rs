@@ -1,6 +1,7 @@
 //! From a command's arguments to a world and its poses.
 
 mod at;
+mod coordinates;
 mod folder;
 mod framing;
 mod options;
@@ -16,6 +17,7 @@ use framewalk::{
 use framewalk_fixtures::scenes::{self, Scene};
 
 pub use self::at::At;
+pub use self::coordinates::Coordinates;
 pub use self::folder::Folder;
 use self::framing::framing_pose;
 pub use self::options::{WalkOptions, rules_name};
@@ -24,7 +26,7 @@ use crate::report::warn;
 const NEEDS_MODERN_RULES: &str = "an orthographic camera needs --rules modern";
 
 /// The argument that names a world.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct WorldArg {
     /// A built-in world (arwic, arwic-dusk, arwic-x10, arwic-x100, catacombs), a NAME.world.json, a .gltf or .glb, or a
     /// folder of DAT files
@@ -33,7 +35,7 @@ pub struct WorldArg {
 }
 
 /// The options that say where a command looks from.
-#[derive(clap::Args, Default)]
+#[derive(clap::Args, Clone, Default)]
 pub struct PosesArg {
     /// A poses file [default: the world's own tour or cameras, else one pose that frames it]
     #[arg(long = "poses", value_name = "FILE")]
@@ -53,8 +55,11 @@ pub struct Opened {
     pub folder: Option<Folder>,
     /// What a level's author calls its parts.
     pub names: Names,
-    /// The authoring faults that reading has mended or left out.
+    /// The space that its author works in.
+    pub coordinates: Coordinates,
+    /// The authoring faults that reading has found: the leaks, and what it has mended or left out.
     pub faults: Vec<Invalid>,
+    pub leaks: Vec<gltf::Leak>,
     /// Its tour, or its cameras.
     pub own_poses: Vec<NamedCamera>,
     /// Where a character starts, if the world or `--at` says.
@@ -69,7 +74,17 @@ impl WorldArg {
         Ok(opened)
     }
 
-    pub fn is_gltf(&self) -> bool {
+    /// Whether it is a file on a disk, and no folder, pipe or built-in world.
+    pub fn is_file(&self) -> bool {
+        self.name.is_file() && !self.name.to_str().is_some_and(|name| scenes::NAMES.contains(&name))
+    }
+
+    /// The buffers and images that its file names, whether they exist or not.
+    pub fn side_files(&self) -> Vec<PathBuf> {
+        if self.is_gltf() { gltf::side_files(&self.name) } else { files::side_files(&self.name) }
+    }
+
+    fn is_gltf(&self) -> bool {
         self.ends_in("gltf") || self.ends_in("glb")
     }
 
@@ -113,7 +128,9 @@ impl WorldArg {
             Ok(Opened {
                 world,
                 names: file.names,
-                faults: file.faults,
+                coordinates: Coordinates::Blender,
+                faults: file.leaks.iter().map(leak_fault).chain(file.faults).collect(),
+                leaks: file.leaks,
                 own_poses: file.poses,
                 ..Opened::default()
             })
@@ -123,6 +140,18 @@ impl WorldArg {
             Ok(Opened { world, names: file.names, ..Opened::default() })
         }
     }
+}
+
+fn leak_fault(leak: &gltf::Leak) -> Invalid {
+    let mut path: Vec<_> = leak.path.iter().map(|&point| Coordinates::Blender.spell(point)).collect();
+    path.dedup();
+    let fault = format_args!(
+        "leaks {} near {}, and is one with it; close the hole, or put a portal in it. The viewer draws the path: {}",
+        leak.into.as_ref().map_or_else(|| "to the outdoors".into(), |room| format!("into room {room:?}")),
+        Coordinates::Blender.spell(leak.hole),
+        path.join(" to ")
+    );
+    Invalid::new(format_args!("room {:?}", leak.room), fault)
 }
 
 fn world_of(

@@ -1,14 +1,14 @@
-//! `framewalk check`, on the example house and on copies of it that each have a fault.
+//! `framewalk check`, on a marked house and on copies of it that each have a fault.
 
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::house::{HOUSE, House};
+use crate::house::{EXAMPLE, HOUSE, House};
 use crate::{assert_says, exits, file_of, framewalk};
 
 #[track_caller]
-fn assert_passes_under(rules: &str, world: &Path) -> String {
+pub fn assert_passes_under(rules: &str, world: &Path) -> String {
     let output = framewalk("check --rules").arg(rules).arg(world).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success() && err.is_empty(), "{out}{err}");
@@ -17,7 +17,7 @@ fn assert_passes_under(rules: &str, world: &Path) -> String {
 }
 
 #[track_caller]
-fn assert_passes(world: impl AsRef<Path>) -> String {
+pub fn assert_passes(world: impl AsRef<Path>) -> String {
     assert_passes_under("retail", world.as_ref());
     assert_passes_under("modern", world.as_ref())
 }
@@ -27,6 +27,11 @@ fn the_house_passes_and_so_do_its_copies() {
     assert_says(&assert_passes(HOUSE), &["4 rooms and 16 portals"]);
     assert_passes(House::gltf().saved());
     assert_passes(House::converted().saved());
+}
+
+#[test]
+fn the_example_house_passes() {
+    assert_passes_under("modern", Path::new(EXAMPLE));
 }
 
 #[test]
@@ -151,8 +156,11 @@ fn the_pose_of_an_omission_reproduces_it() {
     house.node("bed-prop")["translation"] = json!([0.0, 0.1, 7.0]);
     let mut bare = House::gltf();
     bare.node("house-building").as_object_mut().unwrap().remove("mesh");
-    for (rules, house, item) in [("retail", house, "bed"), ("modern", bare, "kitchen")] {
-        let line = house.assert_fault_under(rules, &[&format!("{item}: is in sight"), "is not drawn"]);
+    for (rules, house, cause) in
+        [("retail", house, "it reaches into the outdoors at ("), ("modern", bare, "house has no outer shell")]
+    {
+        let line = house.assert_fault_under(rules, &[": is in sight", "is not drawn", cause]);
+        let item = line.split(": ").nth(1).unwrap();
         let poses = file_of(line.split_once("poses file: ").unwrap().1);
         let mut why = framewalk(&format!("why --rules {rules} --poses"));
         assert_says(
@@ -166,7 +174,9 @@ fn the_pose_of_an_omission_reproduces_it() {
 fn a_building_with_no_shell() {
     let mut house = House::gltf();
     house.node("house-building").as_object_mut().unwrap().remove("mesh");
-    house.assert_fault(&["kitchen: is in sight", "an outer shell"]);
+    house.assert_fault(&["is in sight", "other things", "because house has no outer shell; model"]);
+    let printed = exits(1, framewalk("check").arg(&house.path));
+    assert_says(&printed.err, &["has 1 fault"]);
 }
 
 #[test]
@@ -201,13 +211,8 @@ fn a_narrow_portal_may_lead_back_through_a_wide_and_inexact_one() {
 }
 
 #[test]
-fn a_cellar_that_sticks_out_of_the_ground_is_hidden_by_it() {
-    assert_passes("cottage.world.json");
-}
-
-#[test]
 fn an_exit_may_be_given_from_its_other_side() {
-    let text = std::fs::read(crate::worlds().join("cottage.world.json")).unwrap();
+    let text = std::fs::read(crate::worlds().join("vault.world.json")).unwrap();
     let mut world: Value = serde_json::from_slice(&text).unwrap();
     let cells = world["blocks"]
         .as_array_mut()

@@ -1,5 +1,6 @@
-//! Copies of the example house to put faults in.
+//! Copies of a house of marked rooms, to put faults in.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +9,9 @@ use tempfile::TempDir;
 
 use crate::{exits, framewalk};
 
-pub const HOUSE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/house/house.glb");
+pub const HOUSE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/worlds/marked-house/house.glb");
+
+pub const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/house/house.glb");
 
 /// The house as a `.gltf` or as a world file, in a folder that goes away with the test.
 pub struct House {
@@ -37,6 +40,17 @@ impl House {
         Self { json, path: folder.path().join("house.gltf"), folder }
     }
 
+    /// The same with portals alone, so that its rooms are found.
+    pub fn unmarked() -> Self {
+        let mut house = Self::gltf();
+        for node in house.json["nodes"].as_array_mut().unwrap() {
+            node["name"] =
+                node["name"].as_str().unwrap().replace("-room", "").replace("-building", "").into();
+        }
+        house.add_node(json!({"name": "kitchen-room", "translation": [3, 2, 2]}));
+        house
+    }
+
     pub fn converted() -> Self {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join("house.world.json");
@@ -61,9 +75,10 @@ impl House {
     /// Gives a node a fan of triangles as its mesh.
     pub fn reshape(&mut self, name: &str, fan: &[[f32; 3]]) {
         let bytes: Vec<_> = fan.as_flattened().iter().flat_map(|number| number.to_le_bytes()).collect();
-        fs::write(self.folder.path().join("fan.bin"), &bytes).unwrap();
+        let file = format!("{name}.bin");
+        fs::write(self.folder.path().join(&file), &bytes).unwrap();
         let mut push = |list: &str, item| append(&mut self.json[list], item);
-        let buffer = push("buffers", json!({"uri": "fan.bin", "byteLength": bytes.len()}));
+        let buffer = push("buffers", json!({"uri": file, "byteLength": bytes.len()}));
         let view = push("bufferViews", json!({"buffer": buffer, "byteLength": bytes.len()}));
         let points = push(
             "accessors",
@@ -90,7 +105,14 @@ impl House {
         &self.path
     }
 
-    /// `check` must fail, with a line that has all these words. Gives that line.
+    /// Adds an outdoor object that is a fan of triangles, in Blender's coordinates.
+    pub fn add_fan(&mut self, name: &str, fan: &[[f32; 3]]) {
+        self.add_node(json!({"name": name}));
+        self.reshape(name, &fan.iter().map(|&[x, y, z]| [x, z, -y]).collect::<Vec<_>>());
+    }
+
+    /// `check` must fail, with a line that has all these words, and `why` must take each name that a line begins with.
+    /// Gives that line.
     #[track_caller]
     pub fn assert_fault(&self, words: &[&str]) -> String {
         self.assert_fault_under("modern", words)
@@ -99,7 +121,21 @@ impl House {
     #[track_caller]
     pub fn assert_fault_under(&self, rules: &str, words: &[&str]) -> String {
         let out = exits(1, framewalk("check --rules").arg(rules).arg(self.saved())).out;
+        assert_why_takes_the_items(rules, &self.path, &out);
         let line = out.lines().find(|line| words.iter().all(|word| line.contains(word)));
         line.unwrap_or_else(|| panic!("no line has {words:?}:\n{out}")).into()
+    }
+}
+
+/// `printed` is what `check` printed for `world`.
+#[track_caller]
+pub fn assert_why_takes_the_items(rules: &str, world: &Path, printed: &str) {
+    let prefix = format!("{}: ", world.display());
+    let items = printed.lines().filter_map(|line| Some(line.split_once(&prefix)?.1.split_once(": ")?.0));
+    let items: BTreeSet<_> = items.collect();
+    assert!(!items.is_empty(), "{printed}");
+    for item in items {
+        let told = exits(0, framewalk("why --rules").arg(rules).arg(world).arg(item)).out;
+        assert!(told.contains(item.split('"').nth(1).unwrap_or(item)), "{item}: {told}");
     }
 }
