@@ -1,8 +1,10 @@
 //! The debug views that `render` and the viewer share, and the lines and tiles that they draw over a picture.
 
 use framewalk::glam::{Mat4, Vec2, Vec3, Vec4, Vec4Swizzles, vec2};
+use framewalk::gltf::Leak;
 use framewalk::{
-    BlockId, Camera, Coloring, DebugView, Destination, Frame, OcclusionBuffer, Plane, PortalId, World,
+    BlockId, Camera, Coloring, DebugView, Destination, Frame, OcclusionBuffer, Plane, PortalId, PortalInfo,
+    World,
 };
 
 const DOOR_COLOR: [u8; 3] = [80, 255, 120];
@@ -11,6 +13,7 @@ const CLOSED_COLOR: [u8; 3] = [255, 70, 70];
 const CELL_VIEW_COLOR: [u8; 3] = [255, 100, 255];
 const LANDSCAPE_VIEW_COLOR: [u8; 3] = [70, 225, 255];
 const OCCLUDER_COLOR: [u8; 3] = [30, 110, 255];
+pub const LEAK_COLOR: [u8; 3] = [255, 90, 40];
 const FRUSTUM_COLOR: [u8; 3] = [255; 3];
 /// How far from a frozen eye its frustum and its views are drawn, in metres.
 const SCREEN_DISTANCE: f32 = 2.0;
@@ -112,12 +115,7 @@ impl DebugViews {
     /// The lines for `frame`, which was walked from `camera` with tracing on if views are to be shown.
     /// `onlooker` is a frame of the camera that the picture is drawn from, which may be the same one.
     pub fn lines(&self, world: &World, camera: &Camera, frame: &Frame, onlooker: &Frame) -> Vec<Line> {
-        let mut projector = LineProjector {
-            origin: onlooker.origin(),
-            clip_from_world: onlooker.clip_from_world(false),
-            size: picture_size(self.drawn.camera.as_ref().unwrap_or(camera)),
-            lines: Vec::new(),
-        };
+        let mut projector = LineProjector::new(self.drawn.camera.as_ref().unwrap_or(camera), onlooker);
         if self.occluders {
             projector.occluders(world, camera, frame);
         }
@@ -148,6 +146,27 @@ impl DebugViews {
     }
 }
 
+/// The paths of leaks, through walls too, in the picture of `frame`, which was walked from `camera`.
+pub fn leak_lines(leaks: &[Leak], camera: &Camera, frame: &Frame) -> Vec<Line> {
+    let mut projector = LineProjector::new(camera, frame);
+    for ends in leaks.iter().flat_map(|leak| leak.path.windows(2)) {
+        projector.line(
+            frame.origin(),
+            [ends[0], ends[1]].map(|end| end.point_in(frame.origin())),
+            LEAK_COLOR,
+        );
+    }
+    projector.lines
+}
+
+pub fn portal_color(portal: PortalInfo<'_>) -> [u8; 3] {
+    match (portal.id, portal.to) {
+        _ if !portal.open => CLOSED_COLOR,
+        (PortalId::Cell { .. }, Destination::Cell(_)) => DOOR_COLOR,
+        _ => EXIT_COLOR,
+    }
+}
+
 fn picture_size(camera: &Camera) -> Vec2 {
     Vec2::from(camera.viewport.map(|pixels| pixels as f32))
 }
@@ -161,6 +180,12 @@ struct LineProjector {
 }
 
 impl LineProjector {
+    /// `frame` was walked from `camera`.
+    fn new(camera: &Camera, frame: &Frame) -> Self {
+        let (origin, clip_from_world) = (frame.origin(), frame.clip_from_world(false));
+        Self { origin, clip_from_world, size: picture_size(camera), lines: Vec::new() }
+    }
+
     fn occluders(&mut self, world: &World, camera: &Camera, frame: &Frame) {
         let Some(OcclusionBuffer { size: [width, height], distances, .. }) = frame.occlusion_buffer() else {
             return;
@@ -191,12 +216,7 @@ impl LineProjector {
     fn portals(&mut self, world: &World, frame: &Frame, block: BlockId) {
         for portal in world.portals(block) {
             if matches!(portal.id, PortalId::Cell { cell, .. } if world.is_cell_visible(frame, cell)) {
-                let color = match portal.to {
-                    _ if !portal.open => CLOSED_COLOR,
-                    Destination::Cell(_) => DOOR_COLOR,
-                    Destination::Outside => EXIT_COLOR,
-                };
-                self.polygon(block, portal.polygon, color);
+                self.polygon(block, portal.polygon, portal_color(portal));
             }
         }
     }

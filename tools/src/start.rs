@@ -1,4 +1,4 @@
-//! Somewhere for the character to stand, in a world that names no start.
+//! Somewhere for the character to stand.
 
 use framewalk::glam::{Quat, Vec3, vec3};
 use framewalk::{BLOCK_SIZE, BlockId, CellInfo, Location, Place, Plane, PortalId, PortalInfo, World};
@@ -7,6 +7,8 @@ use framewalk::{BLOCK_SIZE, BlockId, CellInfo, Location, Place, Plane, PortalId,
 const DOORSTEP: f32 = 6.0;
 /// Each try searches the block, so one of many rooms without floors is soon given up.
 const ROOMS_TRIED: usize = 64;
+/// A marker may be sunk this far in its floor, in metres.
+const KNEE_HEIGHT: f32 = 0.5;
 /// Above any ground, in metres.
 pub const SKY: f32 = 20_000.0;
 
@@ -21,8 +23,31 @@ pub fn landing(world: &World, above: Location, forward: Vec3) -> Option<Place> {
     Some(Place::new(floor.location, Quat::from_rotation_z(heading_of(forward))))
 }
 
-/// A place in the block with the most rooms.
+/// The same point, with the cell that holds it in `world`, whatever cell it had in another.
+pub fn relocated(world: &World, location: Location) -> Location {
+    // A dungeon may reach far beyond its block's square.
+    let in_blocks = world.blocks().map(|block| Location::in_block(block, location.point_in(block)));
+    let mut rooms = [location].into_iter().chain(in_blocks).filter_map(|at| world.cell_at(at));
+    match rooms.find(|cell| cell.is_interior()) {
+        Some(room) => Location::in_cell(room, location.point_in(room.block())),
+        None => Location::outdoors(location.block(), location.point()),
+    }
+}
+
+/// Where a level's author wants a player to start.
+pub fn spawn_marker(world: &World) -> Option<Place> {
+    world.marker("spawn").map(|marker| marker.place)
+}
+
+/// The spawn marker if it has a floor, or else a place in the block with the most rooms.
 pub fn find_start(world: &World) -> Option<Place> {
+    let has_floor = |spawn: &Place| {
+        let knee = world.move_point(spawn.location, spawn.location.point() + Vec3::Z * KNEE_HEIGHT);
+        landing(world, knee, Vec3::Y).is_some()
+    };
+    if let Some(spawn) = spawn_marker(world).filter(has_floor) {
+        return Some(spawn);
+    }
     let mut blocks: Vec<_> = world.blocks().collect();
     blocks.sort_by_cached_key(|&block| (std::cmp::Reverse(world.cells(block).count()), block));
     blocks.into_iter().find_map(|block| start_in(world, block))

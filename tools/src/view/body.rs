@@ -3,6 +3,8 @@
 use framewalk::glam::Vec3;
 use framewalk::{Invalid, Location, World};
 
+use crate::start::relocated;
+
 /// Of both spheres, in metres.
 const RADIUS: f32 = 0.3;
 /// From the feet to the centre of the lower sphere. Steps up to about half a metre pass under it.
@@ -39,6 +41,11 @@ impl Body {
             flight: None,
             floor: Vec3::Z,
         }
+    }
+
+    /// Finds its cell in another world.
+    pub fn move_into(&mut self, world: &World) {
+        self.hip = relocated(world, self.hip);
     }
 
     pub fn feet(&self, world: &World) -> Location {

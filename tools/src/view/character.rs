@@ -7,7 +7,7 @@ use framewalk_fixtures::scenes::stride;
 
 use super::body::Body;
 use super::keys::Steering;
-use crate::start::heading_of;
+use crate::start::{heading_of, relocated};
 
 /// Metres a second: walking, and running.
 const SPEED: [f32; 2] = [3.5, 8.0];
@@ -17,6 +17,7 @@ const STRIDE_SHARE: f32 = 0.6;
 const RADIANS_A_STEP: f32 = 8_f32.to_radians();
 
 pub struct Character {
+    model: Model,
     mover: MoverId,
     body: Body,
     /// Radians counter-clockwise from north.
@@ -30,11 +31,23 @@ pub struct Character {
 
 impl Character {
     pub fn spawn(world: &mut World, model: Model, start: Place) -> Result<Self> {
-        let mover = world.spawn(model, start)?;
-        world.set_player(Some(mover))?;
+        let mover = world.spawn(model.clone(), start)?;
         let (body, heading) =
             (Body::standing_at(world, start.location), heading_of(start.rotation * Vec3::Y));
-        Ok(Self { mover, body, heading, walked: 0.0, chase: ChaseCamera::default(), start })
+        Ok(Self { model, mover, body, heading, walked: 0.0, chase: ChaseCamera::default(), start })
+    }
+
+    /// Takes it out of a world, before it [moves into](Self::move_into) another.
+    pub fn leave(&self, world: &mut World) -> Result<()> {
+        Ok(world.despawn(self.mover)?)
+    }
+
+    /// Puts it at the same point of another world, which may have another start. The camera stays as it is.
+    pub fn move_into(&mut self, world: &mut World, start: Option<Place>) -> Result<()> {
+        self.start = start.unwrap_or(Place::new(relocated(world, self.start.location), self.start.rotation));
+        self.body.move_into(world);
+        self.mover = world.spawn(self.model.clone(), self.place(world))?;
+        Ok(())
     }
 
     pub fn place(&self, world: &World) -> Place {
@@ -56,6 +69,15 @@ impl Character {
             ChaseMode::FirstPerson => self.chase.reset(),
             _ => self.chase.set_mode(ChaseMode::FirstPerson),
         }
+    }
+
+    /// Says whether it is the player, and so whether it may carry the player's lamp.
+    pub fn set_role(&self, world: &mut World, is_player: bool, has_lamp: bool) -> Result<()> {
+        world.set_player(is_player.then_some(self.mover))?;
+        if !has_lamp {
+            world.set_light(self.mover, None)?;
+        }
+        Ok(())
     }
 
     /// Shows it solid or takes it out of sight, while another camera is in use.

@@ -16,7 +16,7 @@ const DRAG_SPEED: f32 = 0.004;
 const PIXELS_A_NOTCH: f32 = 50.0;
 
 /// The keys as the overlay lists them. Those of the debug views are beside their switches.
-pub const HELP: [(&str, &str); 13] = [
+pub const HELP: [(&str, &str); 15] = [
     ("W A S D", "move; Shift is faster"),
     ("drag, arrows", "look round"),
     ("wheel", "zoom"),
@@ -27,6 +27,8 @@ pub const HELP: [(&str, &str); 13] = [
     ("T, Home", "next pose; the start"),
     ("R", "modern or retail rules"),
     ("O", "occlusion on or off"),
+    ("K", "shadows on or off"),
+    ("L", "show or hide leaks"),
     ("P", "save this pose"),
     ("H", "hide the overlay"),
     ("Esc", "quit"),
@@ -42,8 +44,10 @@ pub enum Action {
     Restart,
     SwitchRules,
     SwitchOcclusion,
+    SwitchShadows,
     SavePose,
     ToggleOverlay,
+    ToggleLeaks,
     ToggleDebug(DebugName),
     ToggleFreeze,
     ToggleReplay,
@@ -64,8 +68,10 @@ impl Action {
             KeyCode::Home => Self::Restart,
             KeyCode::KeyR => Self::SwitchRules,
             KeyCode::KeyO => Self::SwitchOcclusion,
+            KeyCode::KeyK => Self::SwitchShadows,
             KeyCode::KeyP => Self::SavePose,
             KeyCode::KeyH => Self::ToggleOverlay,
+            KeyCode::KeyL => Self::ToggleLeaks,
             KeyCode::Digit1 => Self::ToggleDebug(DebugName::Portals),
             KeyCode::Digit2 => Self::ToggleDebug(DebugName::Views),
             KeyCode::Digit3 => Self::ToggleDebug(DebugName::Panels),

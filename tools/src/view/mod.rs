@@ -5,11 +5,13 @@ mod character;
 mod doors;
 mod flight;
 mod keys;
+mod labels;
 mod map;
 mod overlay;
 mod screen;
 mod state;
 mod times;
+mod watch;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -27,6 +29,7 @@ use self::overlay::{Figures, Overlay};
 use self::screen::Screen;
 use self::state::State;
 use self::times::{Lap, Times};
+use self::watch::Watch;
 use crate::open::{PosesArg, WalkOptions, WorldArg};
 use crate::report::warn;
 
@@ -53,6 +56,7 @@ pub fn connect() -> Result<EventLoop<()>> {
 }
 
 pub fn run(args: &Args, options: &WalkOptions, display: Result<EventLoop<()>>) -> Result<()> {
+    let watch = Watch::start(&args.world, options);
     let mut opened = args.world.open(options)?;
     let poses = opened.poses(&args.poses)?;
     ensure!(!poses.is_empty(), "there is no pose to start at; add one, or leave out --poses");
@@ -62,7 +66,7 @@ pub fn run(args: &Args, options: &WalkOptions, display: Result<EventLoop<()>>) -
         state.act(Action::NextPose)?;
     }
     let title = format!("framewalk: {}", args.world.name.display());
-    let mut app = App { title, state, viewer: None, outcome: Ok(()) };
+    let mut app = App { title, state, watch, poses: args.poses.clone(), viewer: None, outcome: Ok(()) };
     display?.run_app(&mut app)?;
     app.outcome
 }
@@ -70,6 +74,8 @@ pub fn run(args: &Args, options: &WalkOptions, display: Result<EventLoop<()>>) -
 struct App {
     title: String,
     state: State,
+    watch: Option<Watch>,
+    poses: PosesArg,
     viewer: Option<Viewer>,
     outcome: Result<()>,
 }
@@ -80,6 +86,24 @@ impl App {
             Window::default_attributes().with_title(&self.title).with_inner_size(LogicalSize::new(1280, 720));
         self.viewer = Some(Viewer::new(Arc::new(event_loop.create_window(attributes)?))?);
         Ok(())
+    }
+
+    fn redraw(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let Some(viewer) = &mut self.viewer else { return Ok(()) };
+        if let Some(export) = self.watch.as_ref().and_then(Watch::take) {
+            self.state.reload(export, &self.poses)?;
+        }
+        match viewer.redraw(event_loop, &mut self.state) {
+            Err(error) if matches!(error.downcast_ref(), Some(RenderError::DeviceLost)) => {
+                self.replace_device()
+            }
+            // A level that has just been read may still be more than the device can hold.
+            Err(error) => {
+                viewer.screen.window.request_redraw();
+                self.state.revert(error)
+            }
+            Ok(()) => Ok(()),
+        }
     }
 
     /// Gives the window a new device and renderer. The world is untouched, and is uploaded again.
@@ -128,12 +152,7 @@ impl ApplicationHandler for App {
         viewer.input.take_event(&event, is_for_overlay);
         let outcome = match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => self.state.act(Action::Quit),
-            WindowEvent::RedrawRequested => match viewer.redraw(event_loop, &mut self.state) {
-                Err(error) if matches!(error.downcast_ref(), Some(RenderError::DeviceLost)) => {
-                    self.replace_device()
-                }
-                outcome => outcome,
-            },
+            WindowEvent::RedrawRequested => self.redraw(event_loop),
             _ => Ok(()),
         };
         self.settle(event_loop, outcome);
@@ -182,6 +201,7 @@ impl Viewer {
         state.walk()?;
         times.end_walk(state.frame.timings());
         let prepared = screen.prepare(state)?;
+        state.confirm();
         times.end(Lap::Prepare);
         let target = texture.texture.create_view(&Default::default());
         let world_pass = screen.record(&target, &prepared);

@@ -5,22 +5,25 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use egui::{Align, Align2, Area, CollapsingHeader, Color32, Context, Id, Layout, RichText, Stroke, Ui};
-use framewalk::Rules;
+use framewalk::glam::vec2;
+use framewalk::{Location, Rules};
 use winit::event::WindowEvent;
 use winit::window::Window;
 
 use super::keys::{Action, HELP};
+use super::labels;
 use super::map::Map;
 use super::screen::Paint;
 use super::state::State;
 use super::times::{LAP_NAMES, Times};
 use crate::debug::{DebugName, TILE_OPACITY};
-use crate::open::rules_name;
+use crate::open::{Coordinates, rules_name};
 use crate::trace::spelled;
 
 /// Of each column of cards, in points.
 const COLUMN_WIDTH: f32 = 200.0;
 const MARGIN: f32 = 8.0;
+const ERROR: Color32 = Color32::from_rgb(255, 120, 110);
 const ACCENT: Color32 = Color32::from_rgb(240, 180, 70);
 
 pub struct Overlay {
@@ -67,6 +70,8 @@ impl Overlay {
         let output = context.run_pass(input, |context| {
             debug_tiles(context, state);
             debug_lines(context, state);
+            labels::paint(context, state.labels());
+            export_error(context, state);
             if !state.shows_overlay {
                 return;
             }
@@ -77,7 +82,7 @@ impl Overlay {
             });
             column(context, Align2::RIGHT_TOP, |ui| {
                 section(ui, "In view", |ui| {
-                    self.map.show(ui, COLUMN_WIDTH, &state.world, state.culling_camera(), &state.frame);
+                    self.map.show(ui, COLUMN_WIDTH, &state.level.world, state.culling_camera(), &state.frame);
                 });
                 section(ui, "Debug views", |ui| switches(ui, state, actions));
                 section(ui, "Keys", |ui| HELP.iter().for_each(|&(keys, deed)| row(ui, accented(keys), deed)));
@@ -112,6 +117,23 @@ fn debug_lines(context: &Context, state: &State) {
             (line.ends.map(|end| egui::pos2(end.x, end.y) / context.pixels_per_point()), line.color);
         painter.line_segment(ends, Stroke::new(2.0, Color32::from_rgb(r, g, b)));
     }
+}
+
+/// It stays until an export can be read, even while the rest of the overlay is hidden.
+fn export_error(context: &Context, state: &State) {
+    let Some(error) = &state.export_error else { return };
+    card(context, Align2::CENTER_TOP, |ui| {
+        ui.set_width(middle_width(context));
+        ui.label(
+            RichText::new("The export cannot be used. This is the last good level.").size(16.0).color(ERROR),
+        );
+        ui.add(egui::Label::new(error).wrap());
+    });
+}
+
+/// Of a card between the two columns, in points.
+fn middle_width(context: &Context) -> f32 {
+    (context.content_rect().width() - 2.0 * COLUMN_WIDTH - 10.0 * MARGIN).max(COLUMN_WIDTH)
 }
 
 fn card(context: &Context, corner: Align2, contents: impl FnOnce(&mut Ui)) {
@@ -158,17 +180,34 @@ fn whereabouts(ui: &mut Ui, state: &State, figures: &Figures<'_>) {
         accented(if state.is_flying() { "Flying" } else { "Walking" }).size(16.0),
         RichText::new(rate).size(16.0),
     );
-    row(ui, "rules", accented(rules_name(state.world.settings().rules)));
-    if state.world.settings().rules != Rules::Retail {
-        row(ui, "occlusion", accented(if state.world.settings().occlusion { "on" } else { "off" }));
+    let settings = state.level.world.settings();
+    row(ui, "rules", accented(rules_name(settings.rules)));
+    if settings.rules != Rules::Retail {
+        for (name, is_on) in [("occlusion", settings.occlusion), ("shadows", settings.shadows)] {
+            row(ui, name, accented(if is_on { "on" } else { "off" }));
+        }
     }
-    let cell = state.frame.root().filter(|_| !state.frame.is_unrooted());
-    let point = state.culling_camera().eye.point();
-    row(ui, cell.map_or("in no cell".into(), |cell| cell.to_string()), format!("{point:.1}"));
+    let room = match state.frame.root().filter(|_| !state.frame.is_unrooted()) {
+        None => "no cell".into(),
+        Some(cell) if !cell.is_interior() && matches!(state.level.coordinates, Coordinates::Blender) => {
+            "outdoors".into()
+        }
+        Some(cell) => state.level.names.cell(cell),
+    };
+    place(ui, state, "eye", Some((room, state.culling_camera().eye)));
+    let pointer = ui.ctx().pointer_hover_pos().map(|at| at * ui.ctx().pixels_per_point());
+    place(ui, state, "pointer", pointer.and_then(|at| state.picture().surface_at(vec2(at.x, at.y))));
     ui.add(egui::Label::new(RichText::new(figures.adapter_name).size(11.0).color(Color32::GRAY)).truncate());
     if state.frame.reached_view_limit() {
         ui.label(accented("A flood reached its limit of views."));
     }
+}
+
+/// Two rows: a point as the level's author would write it, and the name of what is there.
+fn place(ui: &mut Ui, state: &State, title: &str, place: Option<(String, Location)>) {
+    let (name, point) = place.map(|(name, at)| (name, state.level.coordinates.spell(at))).unwrap_or_default();
+    row(ui, title, point);
+    ui.add(egui::Label::new(accented(name)).truncate());
 }
 
 fn frame_times(ui: &mut Ui, times: &Times) {
@@ -230,13 +269,13 @@ fn footer(context: &Context, state: &mut State) {
         return;
     };
     card(context, Align2::CENTER_BOTTOM, |ui| {
-        let width = (context.content_rect().width() - 2.0 * COLUMN_WIDTH - 10.0 * MARGIN).max(COLUMN_WIDTH);
+        let width = middle_width(context);
         ui.set_width(width);
         ui.spacing_mut().slider_width = width;
         ui.add(egui::Slider::new(limit, 0..=commands.len()).show_value(false));
         row(ui, accented(format!("{limit} of {} commands", commands.len())), "comma and full stop step");
         let last = commands[..commands.len().min(*limit)].last();
-        let line = last.map_or(" ".into(), |&command| spelled(command, &state.world, &state.frame));
+        let line = last.map_or(" ".into(), |&command| spelled(command, &state.level.world, &state.frame));
         ui.add(egui::Label::new(RichText::new(line).monospace()).truncate());
     });
 }

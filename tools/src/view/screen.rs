@@ -160,7 +160,7 @@ impl Screen {
         Ok(self.renderer.prepare_debug(
             &self.device,
             &self.queue,
-            &state.world,
+            &state.level.world,
             &state.frame,
             &state.debug.drawn,
         )?)

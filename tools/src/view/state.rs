@@ -1,5 +1,7 @@
 //! All that the viewer knows, apart from its window.
 
+mod reload;
+
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -7,25 +9,30 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use framewalk::files::{self, NamedCamera};
 use framewalk::glam::Vec3;
-use framewalk::{Camera, Frame, Location, Projection, Rules, World};
-use framewalk_fixtures::scenes::{self, Scene};
+use framewalk::gltf::Leak;
+use framewalk::{Camera, Frame, Location, Projection, Rules, Settings, World};
+use framewalk_fixtures::scenes;
 
 use super::character::Character;
-use super::doors::NearDoor;
+use super::doors::{Door, Doors};
 use super::flight::Flight;
 use super::keys::{Action, Steering};
-use crate::debug::{DebugName, DebugViews, Line};
-use crate::open::{Folder, Opened, can_walk};
-use crate::start::{find_start, landing};
+use super::labels::{Label, Picture};
+use crate::debug::{DebugName, DebugViews, Line, leak_lines};
+use crate::open::{Opened, can_walk};
+use crate::start::{find_start, landing, spawn_marker};
 
 const NOTICE_TIME: Duration = Duration::from_secs(5);
 /// From the feet to the hand that opens a door, in metres.
 const HAND_HEIGHT: f32 = 1.1;
 
 pub struct State {
-    pub world: World,
-    scene: Option<Scene>,
-    folder: Option<Folder>,
+    pub level: Opened,
+    /// The level and the poses from before a reload, until the new level has been drawn.
+    last_good: Option<(Opened, Vec<NamedCamera>)>,
+    /// Why the latest export is not shown.
+    pub export_error: Option<String>,
+    doors: Doors,
     /// The time of the scene's routes.
     seconds: f32,
     poses: Vec<NamedCamera>,
@@ -43,37 +50,40 @@ pub struct State {
     onlooker: Frame,
     pub debug: DebugViews,
     pub shows_overlay: bool,
+    pub shows_leaks: bool,
     pub wants_to_quit: bool,
     notice: Option<(String, Instant)>,
 }
 
 impl State {
     /// It starts on foot if there is somewhere to stand, else at the first of `poses`, of which there is one at least.
-    pub fn new(
-        Opened { mut world, scene, folder, start, .. }: Opened,
-        poses: Vec<NamedCamera>,
-    ) -> Result<Self> {
-        let model = scene.as_ref().map_or_else(scenes::person, |scene| scene.player.clone());
-        let start = start.or_else(|| find_start(&world));
-        let character = start.map(|start| Character::spawn(&mut world, model, start)).transpose()?;
-        let camera = poses[0].camera;
-        let mut frame = Frame::new();
-        frame.set_timing(true);
+    pub fn new(mut level: Opened, poses: Vec<NamedCamera>) -> Result<Self> {
+        let model = level.scene.as_ref().map_or_else(scenes::person, |scene| scene.player.clone());
+        let start = level.start.or_else(|| find_start(&level.world));
+        let character = start.map(|start| Character::spawn(&mut level.world, model, start)).transpose()?;
+        // A spawn with no floor under it is flown from.
+        let spawn = spawn_marker(&level.world)
+            .filter(|_| level.start.is_none() && start != spawn_marker(&level.world));
+        let camera = spawn.map_or(poses[0].camera, |spawn| {
+            Camera::new(spawn.location, spawn.rotation * Vec3::Y, poses[0].camera.viewport)
+        });
         Ok(Self {
-            world,
-            scene,
-            folder,
+            level,
+            last_good: None,
+            export_error: None,
+            doors: Doors::default(),
             seconds: 0.0,
             poses,
             next_pose: 0,
-            flight: character.is_none().then(|| Flight::new(camera)),
+            flight: (character.is_none() || spawn.is_some()).then(|| Flight::new(camera)),
             character,
             camera,
             frozen: None,
-            frame,
+            frame: timed_frame(),
             onlooker: Frame::new(),
             debug: DebugViews::default(),
             shows_overlay: true,
+            shows_leaks: true,
             wants_to_quit: false,
             notice: None,
         })
@@ -91,42 +101,74 @@ impl State {
     /// The latest news, else what the door key would do.
     pub fn caption(&self) -> Option<String> {
         let notice = self.notice.clone().filter(|(_, since)| since.elapsed() < NOTICE_TIME);
-        let door =
-            || Some(NearDoor::find(&self.world, self.scene.as_ref(), self.hand())?.prompt(&self.world));
+        let door = || Some(self.doors.prompt(&self.level, Door::near(&self.level, self.hand())?));
         notice.map(|(text, _)| text).or_else(door)
     }
 
     pub fn debug_lines(&self) -> Vec<Line> {
-        let onlooker = if self.frozen.is_some() { &self.onlooker } else { &self.frame };
-        self.debug.lines(&self.world, self.culling_camera(), &self.frame, onlooker)
+        let onlooker = self.picture().frame;
+        let mut lines = self.debug.lines(&self.level.world, self.culling_camera(), &self.frame, onlooker);
+        lines.extend(leak_lines(self.shown_leaks(), &self.camera, onlooker));
+        lines
+    }
+
+    /// What the window shows.
+    pub fn picture(&self) -> Picture<'_> {
+        let frame = if self.frozen.is_some() { &self.onlooker } else { &self.frame };
+        Picture { level: &self.level, camera: &self.camera, frame }
+    }
+
+    pub fn labels(&self) -> Vec<Label> {
+        let has_outlines = self.debug.is_on(DebugName::Portals);
+        let mut labels = self.picture().leak_labels(self.shown_leaks());
+        if self.shows_overlay {
+            labels.extend(self.picture().portal_labels(&self.frame, has_outlines));
+            labels.extend(self.picture().marker_labels());
+        }
+        labels
+    }
+
+    fn shown_leaks(&self) -> &[Leak] {
+        if self.shows_overlay && self.shows_leaks { &self.level.leaks } else { &[] }
     }
 
     /// Moves the user and the world on by `seconds`. The world stands still while a frame is replayed.
     pub fn advance(&mut self, steering: Steering, seconds: f32, viewport: [u32; 2]) -> Result<()> {
-        let mut focus = None;
+        let (mut focus, is_shown) = (None, self.flight.is_none() || self.frozen.is_some());
+        // A level that its author has lit is shown in that light alone.
+        let has_lamp = self.level.names.lamps.is_empty();
+        self.character
+            .iter()
+            .try_for_each(|character| character.set_role(&mut self.level.world, is_shown, has_lamp))?;
         if let Some(flight) = &mut self.flight {
-            flight.advance(&self.world, steering, seconds);
-            (self.camera, self.camera.viewport) = (within_rules(&self.world, flight.camera), viewport);
-            let is_shown = self.frozen.is_some();
-            self.character.iter().try_for_each(|character| character.stand_by(&mut self.world, is_shown))?;
+            flight.advance(&self.level.world, steering, seconds);
+            (self.camera, self.camera.viewport) = (within_rules(&self.level.world, flight.camera), viewport);
+            self.character
+                .iter()
+                .try_for_each(|character| character.stand_by(&mut self.level.world, is_shown))?;
         } else if let Some(character) = &mut self.character {
-            self.camera = character.advance(&mut self.world, steering, seconds, viewport)?;
-            focus = self.frozen.is_none().then(|| character.place(&self.world).location);
+            self.camera = character.advance(&mut self.level.world, steering, seconds, viewport)?;
+            focus = self.frozen.is_none().then(|| character.place(&self.level.world).location);
         }
         let seconds = if self.debug.drawn.command_limit.is_some() { 0.0 } else { seconds };
         self.seconds += seconds;
-        self.scene.iter().for_each(|scene| scene.set_time(&mut self.world, self.seconds));
-        let focus = focus.or(self.folder.as_ref().map(|_| self.culling_camera().eye));
-        self.world.update(focus, seconds, &[&self.frame])?;
-        self.folder.iter().for_each(|folder| folder.report(&self.world));
+        self.doors.swing(&mut self.level.world, seconds)?;
+        self.level.scene.iter().for_each(|scene| scene.set_time(&mut self.level.world, self.seconds));
+        let focus = focus.or(self.level.folder.as_ref().map(|_| self.culling_camera().eye));
+        self.level.world.update(focus, seconds, &[&self.frame])?;
+        self.level.folder.iter().for_each(|folder| folder.report(&self.level.world));
         Ok(())
     }
 
     pub fn walk(&mut self) -> Result<()> {
         self.frame.set_tracing(self.debug.is_on(DebugName::Views));
-        self.world.walk(&self.frozen.unwrap_or(self.camera), &mut self.frame)?;
+        self.level.world.walk(&self.frozen.unwrap_or(self.camera), &mut self.frame)?;
         self.debug.drawn.camera = self.frozen.and(Some(self.camera));
-        self.debug.drawn.camera.iter().try_for_each(|camera| self.world.walk(camera, &mut self.onlooker))?;
+        self.debug
+            .drawn
+            .camera
+            .iter()
+            .try_for_each(|camera| self.level.world.walk(camera, &mut self.onlooker))?;
         Ok(())
     }
 
@@ -135,8 +177,8 @@ impl State {
         let limit = &mut self.debug.drawn.command_limit;
         match action {
             Action::UseDoor => {
-                let door = NearDoor::find(&self.world, self.scene.as_ref(), self.hand());
-                door.iter().try_for_each(|door| door.toggle(&mut self.world))?;
+                let door = Door::near(&self.level, self.hand());
+                door.into_iter().try_for_each(|door| self.doors.toggle(&mut self.level, door))?;
                 self.notice = None;
             }
             Action::FlyOrWalk if self.flight.is_some() => self.land(),
@@ -145,9 +187,11 @@ impl State {
             Action::NextPose => self.fly_to_next_pose(),
             Action::Restart => self.restart()?,
             Action::SwitchRules => self.switch_rules(),
-            Action::SwitchOcclusion => self.switch_occlusion(),
+            Action::SwitchOcclusion => self.switch("Occlusion", |settings| &mut settings.occlusion),
+            Action::SwitchShadows => self.switch("Shadows", |settings| &mut settings.shadows),
             Action::SavePose => self.save_pose(),
             Action::ToggleOverlay => self.shows_overlay ^= true,
+            Action::ToggleLeaks => self.shows_leaks ^= true,
             Action::ToggleDebug(name) => self.debug.set(name, !self.debug.is_on(name)),
             Action::ToggleFreeze => self.toggle_freeze(),
             Action::ToggleReplay => *limit = limit.is_none().then_some(commands),
@@ -169,7 +213,7 @@ impl State {
     fn hand(&self) -> Location {
         match self.character.as_ref().filter(|_| !self.is_flying()) {
             Some(character) => {
-                let feet = character.place(&self.world).location;
+                let feet = character.place(&self.level.world).location;
                 Location::in_block(feet.block(), feet.point() + Vec3::Z * HAND_HEIGHT)
             }
             None => self.camera.eye,
@@ -177,9 +221,9 @@ impl State {
     }
 
     fn land(&mut self) {
-        match self.character.as_mut().zip(landing(&self.world, self.camera.eye, self.camera.forward)) {
+        match self.character.as_mut().zip(landing(&self.level.world, self.camera.eye, self.camera.forward)) {
             Some((character, place)) => {
-                character.teleport(&self.world, place);
+                character.teleport(&self.level.world, place);
                 (self.flight, self.notice) = (None, None);
             }
             None => self.tell("There is no floor below. Home goes back to the start."),
@@ -187,10 +231,10 @@ impl State {
     }
 
     fn restart(&mut self) -> Result<()> {
-        if let Some((folder, character)) = self.folder.as_ref().zip(self.character.as_ref()) {
-            folder.load_round(&mut self.world, character.start.location)?;
+        if let Some((folder, character)) = self.level.folder.as_ref().zip(self.character.as_ref()) {
+            folder.load_round(&mut self.level.world, character.start.location)?;
         }
-        self.character.iter_mut().for_each(|character| character.restart(&self.world));
+        self.character.iter_mut().for_each(|character| character.restart(&self.level.world));
         self.flight = self.character.is_none().then(|| Flight::new(self.poses[0].camera));
         Ok(())
     }
@@ -203,25 +247,27 @@ impl State {
     }
 
     fn switch_rules(&mut self) {
-        let mut settings = self.world.settings().clone();
+        let mut settings = self.level.world.settings().clone();
         let (rules, notice) = match settings.rules {
             Rules::Retail => (Rules::Modern, "Modern rules. R goes to retail's."),
             _ => (Rules::Retail, "Retail rules. R goes to the modern ones."),
         };
         settings.rules = rules;
-        self.world.set_settings(settings);
-        self.frozen = self.frozen.map(|camera| within_rules(&self.world, camera));
+        self.level.world.set_settings(settings);
+        self.frozen = self.frozen.map(|camera| within_rules(&self.level.world, camera));
         self.tell(notice);
     }
 
-    fn switch_occlusion(&mut self) {
-        let mut settings = self.world.settings().clone();
+    /// Switches something that only modern rules have.
+    fn switch(&mut self, name: &str, setting: fn(&mut Settings) -> &mut bool) {
+        let mut settings = self.level.world.settings().clone();
         if settings.rules == Rules::Retail {
-            return self.tell("Retail rules have no occlusion. R goes to the modern ones.");
+            return self.tell(format!("{name}: none under retail rules. R goes to the modern ones."));
         }
-        settings.occlusion ^= true;
-        self.tell(if settings.occlusion { "Occlusion is on." } else { "Occlusion is off. O turns it on." });
-        self.world.set_settings(settings);
+        let is_on = setting(&mut settings);
+        *is_on ^= true;
+        self.tell(format!("{name}: {}.", if *is_on { "on" } else { "off" }));
+        self.level.world.set_settings(settings);
     }
 
     fn toggle_freeze(&mut self) {
@@ -248,6 +294,12 @@ impl State {
     }
 }
 
+fn timed_frame() -> Frame {
+    let mut frame = Frame::new();
+    frame.set_timing(true);
+    frame
+}
+
 /// The camera, or one in perspective in its place if the world's rules do not take it.
 fn within_rules(world: &World, mut camera: Camera) -> Camera {
     if !can_walk(world.settings().rules, &camera) {
@@ -259,15 +311,13 @@ fn within_rules(world: &World, mut camera: Camera) -> Camera {
 
 #[cfg(test)]
 mod tests {
-    use framewalk::Settings;
-
     use super::*;
 
     fn walk_ahead(state: &mut State, seconds: u32) -> Location {
         for _ in 0..seconds * 10 {
             state.advance(Steering { push: Vec3::Y, ..Steering::default() }, 0.1, [640, 360]).unwrap();
         }
-        state.character.as_ref().unwrap().place(&state.world).location
+        state.character.as_ref().unwrap().place(&state.level.world).location
     }
 
     #[test]
@@ -283,7 +333,7 @@ mod tests {
             state.act(Action::SwitchRules).unwrap();
             state.advance(Steering::default(), 0.1, [640, 360]).unwrap();
             state.walk().unwrap();
-            assert_eq!((state.world.settings().rules, state.camera.projection), (rules, projection));
+            assert_eq!((state.level.world.settings().rules, state.camera.projection), (rules, projection));
         }
     }
 

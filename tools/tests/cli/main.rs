@@ -2,12 +2,17 @@
 
 mod bench;
 mod check;
+mod check_causes;
 mod convert;
 mod dat;
 mod house;
 mod info;
 mod occlusion;
+#[cfg(target_os = "linux")]
+mod reload;
 mod render;
+#[cfg(target_os = "linux")]
+mod session;
 mod trace;
 mod usage;
 mod why;
