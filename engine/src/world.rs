@@ -99,6 +99,7 @@ impl World {
         self.tables.set_settings(within_range(settings));
         if changes_rules {
             self.refresh_emitters();
+            self.place_player_light();
         }
     }
 

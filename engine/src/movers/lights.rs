@@ -1,6 +1,6 @@
 //! Lights that movers carry.
 
-use framewalk_walk::{LampId, PointLight};
+use framewalk_walk::{LampId, PointLight, Rules};
 use glam::Vec3;
 
 use crate::{Error, MoverId, World};
@@ -25,19 +25,18 @@ impl World {
         Ok(())
     }
 
-    /// Gives the player's light to a mover that has none, or takes that light, and no other, from it.
-    pub(super) fn carry_player_light(&mut self, mover: MoverId, is_player: bool) {
-        let light = &mut self.movers.rows[mover].light;
-        if light.is_none_or(|light| light == player_light()) {
-            *light = is_player.then(player_light);
-        }
-        self.place_light(mover);
+    /// Gives the player retail's light, or takes it away, as the rules now say.
+    pub(crate) fn place_player_light(&mut self) {
+        self.movers.player.into_iter().for_each(|player| self.place_light(player));
     }
 
     /// Tells the tables where a mover's light is, or that it has none.
     pub(super) fn place_light(&mut self, id: MoverId) {
+        let is_retail_s_player =
+            self.movers.player == Some(id) && self.tables.settings.rules == Rules::Retail;
         let placed = self.movers.rows.get(id).and_then(|mover| {
-            let (mut light, home, frame) = (mover.light?, mover.place.location, mover.place.transform());
+            let mut light = mover.light.or_else(|| is_retail_s_player.then(player_light))?;
+            let (home, frame) = (mover.place.location, mover.place.transform());
             light.spot.iter_mut().for_each(|spot| spot.direction = frame.rotation * spot.direction);
             // It is in the mover's cell unless it is held through a portal, even if it pokes through a wall.
             Some((self.move_point(home, frame.apply(light.position)), light))

@@ -116,9 +116,7 @@ impl World {
             self.movers.emitters.remove(&self.tables.objects[gone.object].serial);
         }
         self.tables.remove_mover(gone.object);
-        if gone.light.is_some() {
-            self.place_light(mover);
-        }
+        self.place_light(mover);
     }
 
     /// Whether a handle still names a mover or an emitter.
@@ -197,7 +195,8 @@ impl World {
     }
 
     /// Says which mover is the player, if any. The player is never degraded, is drawn for every view that
-    /// shows it, and does not stop the camera. Unless it has a light, it gets retail's, 2 m above its origin.
+    /// shows it, and does not stop the camera. Under retail rules it gets retail's light, 2 m above its origin, unless it
+    /// has one of its own.
     ///
     /// # Errors
     /// If the handle is stale or names an emitter.
@@ -213,7 +212,7 @@ impl World {
         for (mover, role) in [(former, Role::Ordinary), (player, Role::Player)] {
             if let Some(mover) = mover.filter(|_| former != player) {
                 self.tables.set_role(self.movers.rows[mover].object, role);
-                self.carry_player_light(mover, role == Role::Player);
+                self.place_light(mover);
                 self.refresh(mover);
             }
         }
@@ -268,7 +267,7 @@ impl World {
             let placements = mover.model.parts.iter().map(|part| mover.placement(part));
             self.tables.place_mover(mover.object, home, frame, &mover.model.shape, placements);
         }
-        if mover.light.is_some() {
+        if mover.light.is_some() || self.movers.player == Some(id) {
             self.place_light(id);
         }
         self.refresh_children(id, None);

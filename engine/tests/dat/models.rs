@@ -1,7 +1,7 @@
 //! GfxObjs, Setups and degrade ladders.
 
 use framewalk::glam::{Vec3, vec3};
-use framewalk::{Billboard, Mesh, Model, Shape, Sphere, Transform, Wrap};
+use framewalk::{Billboard, Falloff, Mesh, Model, Shape, Sphere, Transform, Wrap};
 
 use crate::homestead::*;
 use crate::writer::*;
@@ -107,7 +107,8 @@ fn statics_are_in_block_space_and_shine_only_indoors() {
     assert_eq!(places, [(None, vec3(5.0, 6.0, 20.0)), (Some(PARLOUR), vec3(108.0, 113.0, 21.0))]);
     let lights: Vec<_> =
         block.lights.iter().map(|one| (one.position, one.color, one.intensity, one.range)).collect();
-    assert_eq!(lights, [(vec3(108.0, 113.0, 22.0), vec3(1.0, 0.2, 0.0), 2.0, 6.0)]);
+    assert_eq!(lights, [(vec3(108.0, 113.0, 22.0), vec3(1.0, 0.2, 0.0), 2.0, 1.3 * 6.0)]);
+    assert_eq!(block.lights[0].falloff, Falloff::Wrapped);
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod clips;
 mod compression;
 mod extensions;
 mod geometry;
+mod lamps;
 mod looks;
 mod models;
 mod portals;

@@ -1,4 +1,4 @@
-//! Containers, scenes, cameras and lamps.
+//! Containers, scenes and cameras.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
@@ -123,20 +123,4 @@ fn a_camera_with_wrong_planes_gets_the_default_ones_and_a_warning() {
     let level = file.level();
     assert_eq!((level.file.poses[0].camera.near, level.file.poses[0].camera.far), (0.1, 4000.0));
     assert_says(&level.warnings(), &["camera \"macro\"", "default planes"]);
-}
-
-#[test]
-fn lamps_become_point_lights_and_suns_do_not() {
-    let mut file = Gltf::triangle();
-    let lights = json!([{"type": "point", "color": [1, 0, 0], "range": 4}, {"type": "directional"}]);
-    file.json["extensions"] = json!({"KHR_lights_punctual": {"lights": lights}});
-    for light in 0..2 {
-        let extensions = json!({"KHR_lights_punctual": {"light": light}});
-        file.node(json!({"translation": y_up([1.0, 2.0, 3.0]), "extensions": extensions}), None);
-    }
-    let level = file.level();
-    let [lamp] = level.file.blocks[0].lights[..] else { panic!("not one lamp") };
-    assert_near(lamp.position - ORIGIN.point(), [1.0, 2.0, 3.0]);
-    assert_near(lamp.color, [1.0, 0.0, 0.0]);
-    assert_eq!(lamp.range, 4.0);
 }

@@ -210,6 +210,10 @@ fn lights_ride_on_their_movers_and_the_player_has_retails() {
     world.despawn(first).unwrap();
     world.set_place(player, on_path(7.0).into()).unwrap();
     assert_eq!(lit(&world), [(vec3(1.0, 3.0, 1.0), 2.0), (vec3(0.0, 7.0, 3.0), 10.0)]);
+    world.set_settings(Settings::new(Rules::Modern));
+    assert_eq!(lit(&world), [(vec3(1.0, 3.0, 1.0), 2.0)], "modern rules light a level as its author did");
+    world.set_settings(Settings::new(Rules::Retail));
+    assert_eq!(lit(&world).len(), 2);
     world.set_player(None).unwrap();
     assert_eq!(lit(&world), [(vec3(1.0, 3.0, 1.0), 2.0)]);
 }

@@ -154,6 +154,22 @@ fn a_bright_lamp_rolls_off_and_keeps_its_shape() {
 }
 
 #[test]
+fn a_lamp_of_a_dat_file_is_no_white_disc_under_retail_rules() {
+    // As the importer gives one of intensity 100 and falloff 5. It is 1 m from the wall.
+    let lamp = with(PointLight::new(ROOM + vec3(0.0, 4.0, 1.5), vec3(0.6, 0.4, 0.2), 6.5), |lamp| {
+        (lamp.intensity, lamp.falloff) = (100.0, Falloff::Wrapped)
+    });
+    let world = world_of(&with(sealed_room(ROOM, &paint(WHITE)), |block| block.lights.push(lamp)));
+    let picture = shoot(&world, &facing_the_wall(), lit());
+    picture.expect(
+        UVec2::new(96, 72),
+        (lamp.color + 0.2) * 255.0,
+        1.0,
+        "its own colour, and the ambient light",
+    );
+}
+
+#[test]
 fn the_sides_of_a_room_with_no_lamp_all_differ() {
     let world = at_night(&sealed_room(ROOM, &paint(WHITE)));
     let eye = Location::in_cell(BLOCK.cell(HOME), ROOM + vec3(0.0, 2.5, 1.5));

@@ -158,10 +158,14 @@ fn shadows_agree_with_rays_to_the_sun() {
                     / 3.0;
                 let on_plane = point + aside - sun * (aside.dot(hit.normal) / sun.dot(hit.normal));
                 let from = Location::in_block(BLOCK, on_plane + sun * 150.0);
-                world.pick(from, -sun, 149.995).is_none()
+                // What stops a ray at the very end may be the surface itself, where it bends up out of its plane.
+                world
+                    .pick(from, -sun, 149.995)
+                    .map_or(Some(true), |stop| (stop.distance < 149.0).then_some(false))
             };
-            let is_lit = is_clear(24);
-            if (0..49).all(|step| is_clear(step) == is_lit) {
+            if let Some(is_lit) =
+                is_clear(24).filter(|&is_lit| (0..49).all(|step| is_clear(step) == Some(is_lit)))
+            {
                 let expected = if is_lit { channels(open.color(pixel)) } else { Vec3::ZERO };
                 picture.expect(pixel, expected, 1.0, (seed, point, hit.surface == Surface::Terrain));
                 counts[usize::from(is_lit)] += 1;
