@@ -24,7 +24,11 @@ impl Subject {
         Self::new(world, Some(scene), cameras)
     }
 
-    pub fn new(world: World, scene: Option<Scene>, cameras: Vec<Camera>) -> Self {
+    /// The stages are the camera's. `framewalk bench` times the sun's views.
+    pub fn new(mut world: World, scene: Option<Scene>, cameras: Vec<Camera>) -> Self {
+        let mut settings = world.settings().clone();
+        settings.shadows = false;
+        world.set_settings(settings);
         let frames = cameras.iter().map(|camera| walked(&world, camera)).collect();
         let mut subject = Self { world, scene, cameras, frames };
         subject.set_threads(1);

@@ -29,7 +29,9 @@ fn a_steady_frame_allocates_only_a_task_for_each_worker() {
     for (name, rules) in
         ["arwic", "catacombs"].into_iter().flat_map(|name| [(name, Rules::Modern), (name, Rules::Retail)])
     {
-        let (mut world, scene) = scenes::open(name, Settings::new(rules)).unwrap();
+        let mut settings = Settings::new(rules);
+        settings.threads = 1;
+        let (mut world, scene) = scenes::open(name, settings).unwrap();
         let mut renderer = Renderer::new(&gpu.device, RendererDesc::default()).unwrap();
         let mut frame = Frame::new();
         let cameras: Vec<Camera> = scene.tour.iter().map(|pose| pose.camera).collect();
@@ -38,6 +40,18 @@ fn a_steady_frame_allocates_only_a_task_for_each_worker() {
             world.walk(camera, &mut frame).unwrap();
             world.update(None, 0.1, &[&frame]).unwrap();
         }
+        let mut walk_tour = || {
+            let region = Region::new(ALLOCATOR);
+            cameras.iter().for_each(|camera| world.walk(camera, &mut frame).unwrap());
+            region.change().allocations + region.change().reallocations
+        };
+        assert_eq!([walk_tour(), walk_tour()][1], 0, "{name}, {rules:?}, with the sun's views");
+
+        // wgpu allocates to record the passes of shadows, as it does for the host's own.
+        let mut settings = world.settings().clone();
+        settings.shadows = false;
+        world.set_settings(settings);
+        world.walk(&cameras[0], &mut frame).unwrap();
         if !renderer.prepare(&gpu.device, &gpu.queue, &world, &frame).unwrap().is_mapped() {
             return eprintln!(
                 "not tested: this back end has no mapped ring, and wgpu allocates to stage a write"
