@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use framewalk_walk::invalid::check_point;
-use framewalk_walk::visibility::BoxTest;
+use framewalk_walk::visibility::{BoxCache, BoxTest};
 use framewalk_walk::{Aabb, Invalid, Location, require};
 
 use crate::{Frame, World};
@@ -31,6 +31,24 @@ impl World {
         boxes.iter().map(move |&(location, bounds)| {
             check_box(location, bounds).is_err() || test.sees(location, bounds)
         })
+    }
+
+    /// The same, with a cache for each box that the host keeps from frame to frame. Among rooms it is several times
+    /// quicker for the boxes that have not moved.
+    pub fn sees_each_cached<'a>(
+        &self,
+        frame: &Frame,
+        boxes: impl IntoIterator<Item = (Location, Aabb, &'a mut BoxCache)>,
+    ) -> Vec<bool> {
+        let mut are_sound = Vec::new();
+        let mut sound: Vec<_> = boxes.into_iter().collect();
+        sound.retain(|&(location, bounds, _)| {
+            let is_sound = check_box(location, bounds).is_ok();
+            are_sound.push(is_sound);
+            is_sound
+        });
+        let mut answers = self.box_test(frame).sees_each(&mut sound).into_iter();
+        are_sound.into_iter().map(|is_sound| !is_sound || answers.next() == Some(true)).collect()
     }
 
     /// Registers a box under an id of the host's choosing, or moves the one that has that id. From then on

@@ -110,6 +110,7 @@ pub use frame::{Counters, Frame};
 pub use framewalk_walk::animation::{Clip, Influence, ModelNode, NodeId, SkinnedMesh};
 pub use framewalk_walk::handles::{AssetId, MoverId, ObjectId, PortalId, Subject};
 pub use framewalk_walk::names::Names;
+pub use framewalk_walk::visibility::BoxCache;
 pub use framewalk_walk::{
     Aabb, Atmosphere, BLOCK_SIZE, BackPortal, Billboard, Blend, BlockDesc, BlockId, Branch, BuildingDesc,
     BuiltBlock, Camera, CellDesc, CellId, CellLamp, CellLight, Change, Command, Destination, DoorDesc, Draw,

@@ -21,7 +21,7 @@ mod sky;
 use framewalk_jobs::{Fork, Workers, zone};
 use glam::{IVec2, Vec3};
 
-pub use self::boxes::BoxTest;
+pub use self::boxes::{BoxCache, BoxTest};
 pub use self::cones::Cones;
 pub(crate) use self::frustum::Frustum;
 pub use self::kernels::{Kernels, SphereMasks, SquareLanes};
