@@ -14,61 +14,29 @@ use bevy_ecs::system::SystemParam;
 use bevy_mesh::Mesh3d;
 use bevy_mesh::morph::MeshMorphWeights;
 use bevy_mesh::skinning::SkinnedMesh;
-use bevy_tasks::{ComputeTaskPool, ParallelSliceMut, TaskPool};
 use bevy_transform::components::GlobalTransform;
 use framewalk::glam::Affine3A;
-use framewalk::{Aabb, Frame, Location, Settings};
+use framewalk::{Aabb, Frame};
 
 use crate::camera::View;
+use crate::engine::{Candidate, Engine, MARGIN};
 use crate::openings::{Opening, Outline};
 use crate::pieces::Piece;
 use crate::plan::Plan;
 use crate::roles::Role;
-use crate::space::{ORIGIN, world_box};
+use crate::space::world_box;
 use crate::surfaces::DefaultSurface;
 use crate::{NeverCulled, Portal, Rooms, Surface};
 
-/// How many boxes one task tests. Fewer do not repay waking a thread.
-const BOXES_PER_TASK: usize = 2048;
-/// A box is grown by this many metres. The engine takes one that only touches a room to be outside it, and the box of a
-/// wall only touches the rooms that see it.
-const MARGIN: f32 = 0.005;
-
 /// The scratch that the cameras use in turn.
+#[derive(Default)]
 pub(crate) struct Culler {
     /// Holds a camera's occluders when there are no rooms for it.
-    roomless: framewalk::World,
+    roomless: Engine,
     frame: Frame,
     candidates: Vec<Candidate>,
     /// The doorways of the shut portals that the camera sees.
     doorways: Vec<Aabb>,
-}
-
-impl Default for Culler {
-    fn default() -> Self {
-        Self { roomless: engine_world(), frame: Frame::new(), candidates: Vec::new(), doorways: Vec::new() }
-    }
-}
-
-/// An empty world that works on Bevy's threads.
-pub(crate) fn engine_world() -> framewalk::World {
-    struct BevysPool;
-    impl std::ops::Deref for BevysPool {
-        type Target = TaskPool;
-
-        fn deref(&self) -> &TaskPool {
-            ComputeTaskPool::get()
-        }
-    }
-    framewalk::World::with_pool(Settings::default(), BevysPool)
-}
-
-/// A mesh that may be culled.
-struct Candidate {
-    /// Its place in the camera's list.
-    index: usize,
-    bounds: Aabb,
-    is_seen: bool,
 }
 
 #[derive(QueryData)]
@@ -128,7 +96,7 @@ impl Doors<'_, '_> {
             let stops = |&leaf: &Entity| view.is_stopped_by(doorway.bounds, self.layers.get(leaf).ok());
             let is_covered = doorway.shut_by().is_some_and(|leaves| leaves.iter().all(stops));
             shut.extend(is_covered.then_some(doorway.bounds));
-            doorway.set_open(&mut plan.world, !is_covered && !own_doors.contains(&doorway.portal));
+            doorway.set_open(&mut plan.engine.world, !is_covered && !own_doors.contains(&doorway.portal));
         }
     }
 }
@@ -151,11 +119,8 @@ pub(crate) fn cull(
         candidates.clear();
         for (index, &entity) in visible.iter().enumerate() {
             let Ok(mesh) = meshes.get(entity) else { continue };
-            candidates.extend(mesh.box_to_test(default.0).map(|bounds| Candidate {
-                index,
-                bounds,
-                is_seen: true,
-            }));
+            candidates
+                .extend(mesh.box_to_test(default.0).map(|bounds| Candidate::new(entity, index, bounds)));
             if let Some(Piece {
                 role: Role::Wall | Role::Prop | Role::Leaf(_), placed: Some(placed), ..
             }) = mesh.piece
@@ -168,43 +133,22 @@ pub(crate) fn cull(
             occluders.push((entity.to_bits(), &outline.mesh, Affine3A::IDENTITY));
             doorways.push(outline.doorway());
         }
-        let world = rooms.plan_for(&view).map_or(&mut *roomless, |plan| {
+        let engine = rooms.plan_for(&view).map_or(&mut *roomless, |plan| {
             doors.set_portals(&view, plan, doorways);
-            &mut plan.world
+            &mut plan.engine
         });
-        world.set_occluders(ORIGIN, occluders);
-        if world.cull(&view.camera, frame).is_err() {
+        if !engine.cull(&view, occluders, frame) {
             continue;
         }
-
         // A shut portal may be in front of its own leaf, so what stands in a doorway is seen if the doorway is.
-        doorways.retain(|&doorway| {
-            let (location, bounds) = located(doorway);
-            world.sees(frame, location, bounds)
-        });
-        let test = |candidates: &mut [Candidate]| {
-            let boxes: Vec<_> = candidates.iter().map(|candidate| located(candidate.bounds)).collect();
-            for (candidate, is_seen) in candidates.iter_mut().zip(world.sees_each(frame, &boxes)) {
-                candidate.is_seen =
-                    is_seen || doorways.iter().any(|doorway| doorway.meets(candidate.bounds, MARGIN));
-            }
-        };
-        if candidates.len() <= BOXES_PER_TASK {
-            test(candidates);
-        } else {
-            candidates.par_chunk_map_mut(ComputeTaskPool::get(), BOXES_PER_TASK, |_, chunk| test(chunk));
-        }
-
+        doorways.retain(|&doorway| engine.sees(frame, doorway));
+        engine.test(frame, candidates);
         for candidate in candidates.iter().filter(|candidate| !candidate.is_seen) {
-            visible[candidate.index] = Entity::PLACEHOLDER;
+            if !doorways.iter().any(|doorway| doorway.meets(candidate.bounds, MARGIN)) {
+                visible[candidate.index] = Entity::PLACEHOLDER;
+            }
         }
         // The list stays sorted, as the renderer needs.
         visible.retain(|&entity| entity != Entity::PLACEHOLDER);
     }
-}
-
-/// A box as the engine is asked about it: grown, and measured from its middle.
-fn located(bounds: Aabb) -> (Location, Aabb) {
-    let (middle, half) = (bounds.center(), (bounds.max - bounds.min) / 2.0 + MARGIN);
-    (Location::in_block(ORIGIN, middle), Aabb { min: -half, max: half })
 }

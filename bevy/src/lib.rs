@@ -4,6 +4,7 @@ mod camera;
 mod cover;
 mod cull;
 mod doorways;
+mod engine;
 mod in_room;
 mod marks;
 mod meshes;

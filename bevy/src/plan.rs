@@ -8,8 +8,8 @@ use framewalk::glam::Vec3;
 use framewalk::rooms::{FoundRooms, RoomFinder, Sides};
 use framewalk::{BLOCK_SIZE, Invalid, Location, Names, y_up};
 
-use crate::cull::engine_world;
 use crate::doorways::Doorways;
+use crate::engine::Engine;
 use crate::openings::Outline;
 use crate::pieces::Placed;
 use crate::space::ORIGIN;
@@ -27,7 +27,7 @@ pub(crate) struct Level {
 pub(crate) struct Plan {
     pub found: FoundRooms,
     /// It has the rooms and portals, and no meshes.
-    pub world: framewalk::World,
+    pub engine: Engine,
     pub doorways: Doorways,
     /// The least and the greatest corner of a block, in the engine's space.
     corners: [Vec3; 2],
@@ -51,24 +51,24 @@ impl Plan {
             found.lay_out(Location::in_block(ORIGIN, Vec3::ZERO), &mut blocks, &mut Names::default())?;
         let offsets = blocks.keys().map(|block| block.offset_from(ORIGIN));
         let corners = [Vec3::min, Vec3::max].map(|pick| offsets.clone().reduce(pick).unwrap_or_default());
-        let mut world = engine_world();
+        let mut engine = Engine::default();
         for block in blocks.into_values() {
-            world.insert_block(block.build()?);
+            engine.world.insert_block(block.build()?);
         }
         let portals = level.portals.iter().zip(layout.portals);
         let doorways =
-            Doorways::new(&world, portals.map(|((entity, _, outline), ids)| (*entity, outline, ids)));
-        Ok(Self { found, world, doorways, corners })
+            Doorways::new(&engine.world, portals.map(|((entity, _, outline), ids)| (*entity, outline, ids)));
+        Ok(Self { found, engine, doorways, corners })
     }
 
     /// Makes the engine look into every block from an eye. False if that is too far away.
     pub fn reach_from(&mut self, eye: Vec3) -> bool {
         let [near, far] = self.corners.map(|corner| (corner - eye).truncate().abs().max_element());
         let blocks = (near.max(far) / BLOCK_SIZE).ceil() + 1.0;
-        let mut settings = self.world.settings().clone();
+        let mut settings = self.engine.world.settings().clone();
         // Nothing is too small to see, since the buildings have no shells to judge that by.
         (settings.landscape_radius, settings.min_pixels) = (blocks as u8, 0.0);
-        self.world.set_settings(settings);
+        self.engine.world.set_settings(settings);
         blocks <= f32::from(u8::MAX)
     }
 }

@@ -24,10 +24,10 @@ use framewalk_bevy::{Door, Occluder};
 
 use crate::town::{self, PITCH, Part};
 
-/// Where the glTF house has its origin.
-const HOUSE: Vec3 = vec3(-60.0, 0.0, 0.0);
+/// Where the glTF house has its origin. Its wide lawn passes under the town.
+const HOUSE: Vec3 = vec3(-60.0, -0.2, 0.0);
 /// A point in a room of the town, and one in a room of the house.
-pub const INDOORS: [Vec3; 2] = [vec3(PITCH + 3.0, 1.6, PITCH + 3.0), vec3(HOUSE.x + 1.5, 1.6, -1.5)];
+pub const INDOORS: [Vec3; 2] = [vec3(PITCH + 3.0, 1.6, PITCH + 3.0), vec3(HOUSE.x - 1.6, 1.6, 2.6)];
 
 pub fn poses() -> Vec<(&'static str, Transform, Projection)> {
     let lens = || Projection::Perspective(PerspectiveProjection { fov: 1.0, ..Default::default() });
@@ -41,8 +41,8 @@ pub fn poses() -> Vec<(&'static str, Transform, Projection)> {
         ("street", aim(vec3(9.0, 1.7, 46.0), vec3(16.0, 1.5, 20.0)), lens()),
         ("room", aim(INDOORS[0], vec3(PITCH - 2.0, 1.2, PITCH + 1.0)), lens()),
         ("map", aim(vec3(60.0, 50.0, 75.0), vec3(PITCH, 0.0, PITCH)), map),
-        ("house", aim(HOUSE + vec3(-3.0, 1.7, 9.0), HOUSE + vec3(4.0, 1.5, -3.0)), lens()),
-        ("hall", aim(INDOORS[1], HOUSE + vec3(6.0, 1.3, -4.0)), lens()),
+        ("house", aim(HOUSE + vec3(-4.0, 1.7, 13.0), HOUSE + vec3(1.0, 2.8, 2.0)), lens()),
+        ("parlour", aim(INDOORS[1], HOUSE + vec3(-1.0, 1.3, -1.0)), lens()),
     ]
 }
 
@@ -68,7 +68,7 @@ pub fn has_house(world: &mut World) -> bool {
 /// Without the plugin, the faces that mark the house's portals would be drawn.
 pub fn despawn_markers(world: &mut World) {
     let mut nodes = world.query_filtered::<(Entity, &Name), Without<Mesh3d>>();
-    let markers = nodes.iter(world).filter(|(_, name)| name.contains("-portal") || name.contains("-bound"));
+    let markers = nodes.iter(world).filter(|(_, name)| name.contains("-portal"));
     for marker in markers.map(|(entity, _)| entity).collect::<Vec<_>>() {
         world.despawn(marker);
     }
