@@ -57,7 +57,7 @@ fn the_window_goes_on_with_a_new_device_when_its_own_is_lost() {
     for (key, flags) in [("5", "--debug depth"), ("5", ""), ("r", "--rules retail")] {
         session.send(&format!("key F9 {key}"));
         let picture = session.shows_the_picture_of(&cottage(), flags);
-        assert_eq!(share_unlike(&picture, &plain) > 0.3, flags.contains("depth"));
+        assert_eq!(share_unlike(&picture, &plain) > 0.3, !flags.is_empty());
     }
     session.quit();
 }
