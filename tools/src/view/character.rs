@@ -31,7 +31,7 @@ pub struct Character {
 
 impl Character {
     pub fn spawn(world: &mut World, model: Model, start: Place) -> Result<Self> {
-        let mover = world.spawn(model.clone(), start)?;
+        let mover = spawn_player(world, &model, start)?;
         let (body, heading) =
             (Body::standing_at(world, start.location), heading_of(start.rotation * Vec3::Y));
         Ok(Self { model, mover, body, heading, walked: 0.0, chase: ChaseCamera::default(), start })
@@ -46,7 +46,7 @@ impl Character {
     pub fn move_into(&mut self, world: &mut World, start: Option<Place>) -> Result<()> {
         self.start = start.unwrap_or(Place::new(relocated(world, self.start.location), self.start.rotation));
         self.body.move_into(world);
-        self.mover = world.spawn(self.model.clone(), self.place(world))?;
+        self.mover = spawn_player(world, &self.model, self.place(world))?;
         Ok(())
     }
 
@@ -69,15 +69,6 @@ impl Character {
             ChaseMode::FirstPerson => self.chase.reset(),
             _ => self.chase.set_mode(ChaseMode::FirstPerson),
         }
-    }
-
-    /// Says whether it is the player, and so whether it may carry the player's lamp.
-    pub fn set_role(&self, world: &mut World, is_player: bool, has_lamp: bool) -> Result<()> {
-        world.set_player(is_player.then_some(self.mover))?;
-        if !has_lamp {
-            world.set_light(self.mover, None)?;
-        }
-        Ok(())
     }
 
     /// Shows it solid or takes it out of sight, while another camera is in use.
@@ -127,4 +118,10 @@ impl Character {
             self.chase.nudge(if steps > 0.0 { more } else { less }, steps.abs() / pieces);
         }
     }
+}
+
+fn spawn_player(world: &mut World, model: &Model, place: Place) -> Result<MoverId> {
+    let mover = world.spawn(model.clone(), place)?;
+    world.set_player(Some(mover))?;
+    Ok(mover)
 }

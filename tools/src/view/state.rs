@@ -134,15 +134,11 @@ impl State {
 
     /// Moves the user and the world on by `seconds`. The world stands still while a frame is replayed.
     pub fn advance(&mut self, steering: Steering, seconds: f32, viewport: [u32; 2]) -> Result<()> {
-        let (mut focus, is_shown) = (None, self.flight.is_none() || self.frozen.is_some());
-        // A level that its author has lit is shown in that light alone.
-        let has_lamp = self.level.names.lamps.is_empty();
-        self.character
-            .iter()
-            .try_for_each(|character| character.set_role(&mut self.level.world, is_shown, has_lamp))?;
+        let mut focus = None;
         if let Some(flight) = &mut self.flight {
             flight.advance(&self.level.world, steering, seconds);
             (self.camera, self.camera.viewport) = (within_rules(&self.level.world, flight.camera), viewport);
+            let is_shown = self.frozen.is_some();
             self.character
                 .iter()
                 .try_for_each(|character| character.stand_by(&mut self.level.world, is_shown))?;
