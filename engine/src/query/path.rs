@@ -94,7 +94,9 @@ impl<'a> Crossing<'a> {
     fn of(portal: PortalRef<'a>, path: Path, margin: f32) -> Option<Self> {
         let [before, after] = [0.0, path.length].map(|along| portal.distance(path.block, path.at(along)));
         // Rooms overlap and leave gaps, so a path can start a little behind the portal that it leaves by.
-        if after >= -EPSILON || after >= before || before < -ROOT_SLACK {
+        // Found rooms do neither.
+        let slack = if portal.is_of_found_rooms() { 2.0 * EPSILON } else { ROOT_SLACK };
+        if after >= -EPSILON || after >= before || before < -slack {
             return None;
         }
         let along = [EPSILON, 0.0, -EPSILON]

@@ -33,7 +33,8 @@ impl World {
     /// The cell changes only through portals, open or closed; walls neither stop the point nor change its
     /// cell. A path that misses a portal by at most 0.25 m, as feet do at a doorstep, still goes through if it
     /// ends beyond. A `from` without a cell is looked up first, and one in a room that is not present stays in
-    /// it. If either point is not finite or is over 65,536 m from the block, the result is `from`.
+    /// it. A point that leaves a [found room](crate::rooms) in any other way is looked up again, since those never
+    /// overlap. If either point is not finite or is over 65,536 m from the block, the result is `from`.
     #[must_use]
     pub fn move_point(&self, from: Location, to: Vec3) -> Location {
         if check_point(from.point(), "from").and(check_point(to, "to")).is_err() {
@@ -50,7 +51,15 @@ impl World {
         // Feet may be sunk in the floor of the room that they are in.
         let holds = |room: Space| room.contains(block, to) || room.contains(block, to + Vec3::Z * ROOT_SLACK);
         let cuts_a_corner = loose != exact && !holds(exact) && (loose == Space::Outdoors || holds(loose));
-        if cuts_a_corner { loose } else { exact }.locate(block, to)
+        match if cuts_a_corner { loose } else { exact } {
+            room @ Space::Room(holder, cell)
+                if holder.built.cells.is_partitioned[cell.index()] && !holds(room) =>
+            {
+                Space::of(&self.tables, Location::in_block(block, to)).unwrap_or(room)
+            }
+            space => space,
+        }
+        .locate(block, to)
     }
 
     /// Like [`move_point`](Self::move_point) for a line of sight, which goes through no portal that it misses.

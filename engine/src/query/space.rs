@@ -132,6 +132,11 @@ impl<'a> PortalRef<'a> {
         self.beyond().filter(|_| !self.block.built.portals.link[self.portal.index()].closed)
     }
 
+    /// Whether its block's rooms were found from its portals.
+    pub fn is_of_found_rooms(self) -> bool {
+        !self.block.built.cells.partition.is_empty()
+    }
+
     pub fn id(self) -> PortalId {
         let built = &self.block.built;
         match self.owner {

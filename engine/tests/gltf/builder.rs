@@ -44,7 +44,7 @@ pub fn png(texels: &[[u8; 4]]) -> Vec<u8> {
 }
 
 fn append(list: &mut Value, item: Value) -> usize {
-    let mut items: Vec<Value> = serde_json::from_value(list.take()).unwrap_or_default();
+    let mut items = if let Value::Array(items) = list.take() { items } else { Vec::new() };
     items.push(item);
     let index = items.len() - 1;
     *list = items.into();

@@ -4,20 +4,28 @@ mod bad_files;
 mod builder;
 mod clips;
 mod compression;
+mod doors_and_markers;
 mod extensions;
+mod found_rooms;
 mod geometry;
+mod kits;
 mod lamps;
 mod looks;
 mod models;
+mod modular;
 mod portals;
 mod rooms;
 mod scenes;
 mod shapes;
 mod skins;
 
+use std::collections::BTreeSet;
+
 use framewalk::glam::Vec3;
 use framewalk::gltf::{GltfFile, ORIGIN};
-use framewalk::{Camera, Destination, Frame, Location, ObjectDesc, PortalId, Settings, World};
+use framewalk::{
+    Camera, CellId, Destination, Frame, Location, ObjectDesc, ObjectId, PortalId, Settings, World,
+};
 
 /// A file that has been read, and the world of its blocks.
 struct Level {
@@ -72,6 +80,20 @@ impl Level {
     fn room_at(&self, point: [f32; 3]) -> Option<String> {
         let cell = self.world.cell_at(at(point)).filter(|cell| cell.is_interior())?;
         Some(self.file.names.cell(cell))
+    }
+
+    /// The rooms that list the object called `name`, and `outdoors` if that does. They are sorted.
+    fn spaces_of(&self, name: &str) -> Vec<String> {
+        let names = &self.file.names;
+        let named = |cell: CellId| if cell.is_interior() { names.cell(cell) } else { "outdoors".into() };
+        let spaces: BTreeSet<_> = self.world.cells_of(self.object(name)).map(named).collect();
+        spaces.into_iter().collect()
+    }
+
+    #[track_caller]
+    fn object(&self, name: &str) -> ObjectId {
+        let named = self.file.names.objects.iter().find(|(_, own)| *own == name);
+        *named.unwrap_or_else(|| panic!("nothing is called {name:?}")).0
     }
 
     /// Whether a frame from `eye` draws what is called `name`.

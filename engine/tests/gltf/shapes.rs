@@ -1,6 +1,8 @@
 //! Faces, rooms and small levels.
 
-use crate::builder::Gltf;
+use serde_json::json;
+
+use crate::builder::{Gltf, y_up};
 
 /// Counter-clockwise from the front.
 pub type Face = Vec<[f32; 3]>;
@@ -77,4 +79,58 @@ pub fn add_inn(file: &mut Gltf, x: f32) -> usize {
     let inn = file.add("inn-building", &flipped(&faces), None);
     file.add("entrance-portal", &[wall([x, 0.0], [x + 4.0, 0.0])], Some(inn));
     file.add("bar-room", &faces, Some(inn))
+}
+
+/// A box that faces out.
+pub fn cuboid([west, south, bottom]: [f32; 3], [east, north, top]: [f32; 3]) -> Vec<Face> {
+    let mut faces = flipped(&shell(&rectangle([west, south], [east, north]), &[]));
+    faces.iter_mut().flatten().for_each(|[_, _, z]| *z = if *z == 0.0 { bottom } else { top });
+    faces
+}
+
+/// A cottage of thick pieces, with a hall west of x = 4 and a kitchen east of it. `cuboid` makes its boxes.
+/// Each piece is under the node that
+/// `parent_of` gives for its name. The hall's south wall has an opening if `has_way_out`.
+pub fn add_cottage(
+    file: &mut Gltf,
+    has_way_out: bool,
+    mut cuboid: impl FnMut([f32; 3], [f32; 3]) -> Vec<Face>,
+    parent_of: impl Fn(&str) -> Option<usize>,
+) {
+    let partition = [
+        cuboid([3.85, 0.1, 0.0], [4.15, 1.5, 3.0]),
+        cuboid([3.85, 2.5, 0.0], [4.15, 3.9, 3.0]),
+        cuboid([3.85, 1.5, 2.0], [4.15, 2.5, 3.0]),
+    ];
+    let front = [
+        cuboid([0.0, -0.15, 0.0], [1.5, 0.15, 3.0]),
+        cuboid([2.5, -0.15, 0.0], [4.0, 0.15, 3.0]),
+        cuboid([1.5, -0.15, if has_way_out { 2.0 } else { 0.0 }], [2.5, 0.15, 3.0]),
+    ];
+    let mut add = |name: &str, faces: &[Face]| file.add(name, faces, parent_of(name));
+    add("hall partition", &partition.concat());
+    add("hall front", &front.concat());
+    add("kitchen front", &cuboid([4.0, -0.15, 0.0], [8.0, 0.15, 3.0]));
+    for (room, west, end) in [("hall", 0.0, 0.0), ("kitchen", 4.0, 8.0)] {
+        add(&format!("{room} floor"), &cuboid([west, 0.0, -0.2], [west + 4.0, 4.0, 0.0]));
+        add(&format!("{room} ceiling"), &cuboid([west, 0.0, 3.0], [west + 4.0, 4.0, 3.2]));
+        add(&format!("{room} back"), &cuboid([west, 3.85, 0.0], [west + 4.0, 4.15, 3.0]));
+        add(&format!("{room} end"), &cuboid([end - 0.15, 0.0, 0.0], [end + 0.15, 4.0, 3.0]));
+    }
+    add("inner-portal", &[vec![[4.0, 1.5, 0.0], [4.0, 2.5, 0.0], [4.0, 2.5, 2.0], [4.0, 1.5, 2.0]]]);
+    if has_way_out {
+        add("front-portal", &[vec![[1.5, 0.0, 0.0], [2.5, 0.0, 0.0], [2.5, 0.0, 2.0], [1.5, 0.0, 2.0]]]);
+        add("ground", &[floor(&rectangle([-30.0, -30.0], [30.0, 30.0]), -0.1)]);
+    }
+}
+
+/// That cottage with its way out, an empty that names each room, and a `table` in the kitchen.
+pub fn cottage() -> Gltf {
+    let mut file = Gltf::new();
+    add_cottage(&mut file, true, cuboid, |_| None);
+    for (name, x) in [("hall-room", 2.0), ("kitchen-room", 6.0)] {
+        file.node(json!({"name": name, "translation": y_up([x, 2.0, 0.0])}), None);
+    }
+    file.add("table", &cuboid([6.0, 1.5, 0.0], [7.0, 2.5, 1.2]), None);
+    file
 }

@@ -174,18 +174,13 @@ fn nearest_edge(polygon: &[Vec3], point: Vec3) -> Vec3 {
         .map_or(Vec3::X, |(from, to)| (to - from).normalize_or(Vec3::X))
 }
 
-/// For each portal, the step that takes it into its shut leaf. Nothing then lies between the two, to be seen from one
-/// room and listed in the other.
-pub fn portal_steps(doors: &[Door], portals: &[PortalShape]) -> Vec<Vec3> {
-    let mut steps = vec![Vec3::ZERO; portals.len()];
-    for door in doors {
-        if let Some(Slab { middle, thickness, .. }) = Slab::of(&door.shut) {
-            let (plane, half) = (portals[door.portal].plane, thickness / 2.0);
-            steps[door.portal] =
-                plane.normal * 0.0_f32.max(plane.distance(middle) - half).min(plane.distance(middle) + half);
-        }
+impl Door {
+    /// Its portal, and the point of the shut leaf's depth that is nearest to that.
+    pub fn nearest_point(&self, portals: &[PortalShape]) -> Option<(usize, Vec3)> {
+        let (Slab { middle, thickness, .. }, plane) = (Slab::of(&self.shut)?, portals[self.portal].plane);
+        let depth = plane.distance(middle).min(thickness / 2.0).max(-thickness / 2.0);
+        Some((self.portal, middle - plane.normal * depth))
     }
-    steps
 }
 
 /// Adds each leaf as one object, and shuts the portals whose leaves are all shut.

@@ -7,7 +7,7 @@ use framewalk_walk::rooms::{FoundRooms, RoomFinder, Sides};
 use framewalk_walk::{BLOCK_SIZE, Invalid, Location};
 use glam::Vec3;
 
-use super::doors::{Door, portal_steps};
+use super::doors::Door;
 use super::level::{Level, Placed};
 use super::map::{Map, block_under, in_block};
 use super::portal_shape::PortalShape;
@@ -15,35 +15,23 @@ use super::{Leak, ORIGIN};
 
 /// Finds the rooms that a level's meshes and portals enclose. Props and the leaves of doors enclose nothing.
 pub fn find(level: &Level<'_>, portals: &[PortalShape], doors: &[Door]) -> Result<FoundRooms, Invalid> {
-    let (mut walls, mut shapes) = (RoomFinder::default(), HashMap::new());
+    let (mut finder, mut shapes) = (RoomFinder::default(), HashMap::new());
     let owned = level.rooms.iter().chain(&level.buildings).flat_map(|owner| &owner.pieces);
     for Placed { geometry, affine, .. } in owned.chain(&level.objects).filter(|piece| !piece.is_prop) {
         let opaque =
             || geometry.triangles().filter_map(|(corners, material)| Some((corners, Sides::of(material)?)));
-        let shape = *shapes.entry(Rc::as_ptr(geometry)).or_insert_with(|| walls.add_shape(opaque()));
-        walls.place(shape, *affine);
+        let shape = *shapes.entry(Rc::as_ptr(geometry)).or_insert_with(|| finder.add_shape(opaque()));
+        finder.place(shape, *affine);
     }
     for room in level.rooms.iter().filter(|room| !room.is_marked()) {
-        walls.name_room(&room.name, room.origin);
+        finder.name_room(&room.name, room.origin);
     }
-    let search = |steps: &[Vec3]| {
-        let mut finder = walls.clone();
-        for (portal, step) in portals.iter().zip(steps) {
-            finder.add_portal(
-                &portal.name,
-                &portal.polygon.iter().map(|corner| corner + step).collect::<Vec<_>>(),
-            );
-        }
-        finder.find()
-    };
-    // A leaf may hang before its wall, where its portal would close nothing.
-    let mut steps = portal_steps(doors, portals);
-    let found = search(&steps)?;
-    let failed: Vec<_> = (0..steps.len())
-        .filter(|&portal| steps[portal] != Vec3::ZERO && !found.is_portal_used(portal))
-        .collect();
-    failed.iter().for_each(|&portal| steps[portal] = Vec3::ZERO);
-    if failed.is_empty() { Ok(found) } else { search(&steps) }
+    portals.iter().for_each(|portal| finder.add_portal(&portal.name, &portal.polygon));
+    doors
+        .iter()
+        .filter_map(|door| door.nearest_point(portals))
+        .for_each(|(portal, at)| finder.set_leaf(portal, at));
+    finder.find()
 }
 
 /// Adds the rooms to the map, and gives each object, lamp and camera its room. Returns the leaks.

@@ -113,7 +113,8 @@ pub fn has_shared_walls(level: &Level<'_>, portals: &[PortalShape], found: &mut 
         is_found[owner] = true;
     }
     let is_astray = |&(space, owner): &(Space, Owner)| match (space, owner) {
-        (Some(room), Owner::Room(owner)) => owners[room] != Some(owner),
+        // Marked rooms that leak into one another are found as one, which says nothing of their walls.
+        (Some(room), Owner::Room(owner)) => owners[room] != Some(owner) && is_found[owner],
         // A building's own hollow is no room of the author's.
         (Some(room), Owner::Building) => owners[room].is_some(),
         (Some(_), Owner::Nobody) => true,

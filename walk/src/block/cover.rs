@@ -61,8 +61,10 @@ impl Cover<'_> {
             self.is_under_land(point)
                 || tries(point).any(|point| self.is_under_land(point) || is_housed(point))
         }) && section.corners.iter().all(|&corner| {
-            // A hole in the land must be inside a building, or it would be seen from the street.
-            tries(corner).any(&mut is_housed) || !self.is_cut_beside(cell, corner)
+            // A hole in the land must be inside a building, or it would be seen from the street. Under the land every
+            // point is walled in, so only the tries above it count.
+            tries(corner).filter(|point| point.z > corner.z).any(&mut is_housed)
+                || !self.is_cut_beside(cell, corner)
         });
         let held = holders.into_iter().filter(|&(_, count)| count > 0);
         (

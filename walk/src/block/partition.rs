@@ -13,6 +13,9 @@ use crate::{Aabb, Invalid, Plane, require};
 /// A point this near a plane is on it, in metres. It is above the rounding of a point in a block.
 pub(crate) const ON_PLANE: f32 = 0.0005;
 
+/// The planes of a partition follow a rough wall to within this many metres.
+pub(crate) const RELIEF: f32 = 0.015;
+
 /// What lies on one side of a [`PartitionNode`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Branch {
@@ -160,6 +163,22 @@ impl Partition {
             }
         }
         true
+    }
+
+    /// Visits the leaves that a triangle of a wall or of a thing on it may be seen from: those within [`RELIEF`] of it.
+    pub fn visit_beside(&self, triangle: [Vec3; 3], mut visit: impl FnMut(Leaf)) {
+        let mut pending: SmallVec<[(Branch, Polygon); 16]> = smallvec![(self.root(), triangle[..].into())];
+        while let Some((branch, polygon)) = pending.pop() {
+            match branch.follow().map(|node| self.nodes[node]) {
+                Ok(PartitionNode { plane, sides }) => {
+                    for (side, branch) in [plane, plane.flipped()].into_iter().zip(sides) {
+                        let part = before(&polygon, Plane { d: side.d + RELIEF, ..side });
+                        pending.extend((!part.is_empty()).then_some((branch, part)));
+                    }
+                }
+                Err(leaf) => visit(leaf),
+            }
+        }
     }
 
     /// Visits the leaves that a convex polygon runs through. Where it lies between two, it is in both.

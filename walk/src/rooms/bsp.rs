@@ -6,7 +6,7 @@
 use glam::{DVec3, Vec3};
 
 use super::convex::{
-    Plane, Polygon, area_vector, box_of, clip, grown, longest_edge, middle, rectangle, split,
+    Plane, Polygon, ROUNDING, area_vector, box_of, clip, edges, grown, middle, rectangle, split,
 };
 use super::cover::{Cover, covered};
 use super::scene::{Scene, Surface};
@@ -18,9 +18,12 @@ const LEAST_BOX: f32 = 8.0;
 /// A surface that is this near a plane lies in it, in metres.
 const COPLANAR: f64 = 2e-4;
 /// An opening that is narrower than this, in metres, is the rounding of a joint.
-const NARROW: f64 = 4e-4;
-/// The most nodes. What is not cut by then counts as outdoors.
-pub(super) const MAX_NODES: usize = 1 << 23;
+const NARROW: f64 = 5e-4;
+/// The least cosine of the angle between parallel planes, and the greatest between those that cross steeply.
+const PARALLEL: f64 = 0.999;
+const STEEP: f64 = 0.5;
+/// The most nodes of one tree: in any level, for each of its portals, and in all. What is not cut by then counts as outdoors.
+const MAX_NODES: [usize; 3] = [1 << 20, 1 << 14, 1 << 23];
 
 pub(super) type NodeId = u32;
 
@@ -117,8 +120,13 @@ impl<'a> Bsp<'a> {
         }
     }
 
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn is_full(&self) -> bool {
-        self.nodes.len() >= MAX_NODES
+        let [least, each, most] = MAX_NODES;
+        self.nodes.len() >= (least + each * self.scene.portals.len()).min(most)
     }
 
     /// A node's plane and its first child, or else its leaf. The node is cut first if it has not been.
@@ -190,11 +198,14 @@ impl<'a> Bsp<'a> {
         let (first, mut sides) = (self.in_planes.len(), [Vec::new(), Vec::new()]);
         for (row, (surface, polygon)) in fragments.into_iter().enumerate() {
             let [low, high] = plane.range(&polygon);
-            if row == cutter || low >= -COPLANAR && high <= COPLANAR {
-                // A scrap of a surface that crosses the plane covers none of it.
-                let is_parallel =
-                    self.surfaces[surface as usize].plane.normal.dot(plane.normal).abs() > 0.999;
-                self.in_planes.extend(is_parallel.then_some(surface));
+            let cosine = self.surfaces[surface as usize].plane.normal.dot(plane.normal).abs();
+            let is_in_plane = row == cutter || low >= -COPLANAR && high <= COPLANAR;
+            if is_in_plane && cosine > PARALLEL && (row == cutter || runs_under(plane, &polygon, &faces)) {
+                self.in_planes.push(surface);
+                continue;
+            }
+            // A scrap of a surface that crosses the plane steeply is too narrow to leave an opening.
+            if is_in_plane && cosine < STEEP {
                 continue;
             }
             for (side, part) in sides.iter_mut().zip(split(polygon, plane)) {
@@ -287,7 +298,8 @@ impl<'a> Bsp<'a> {
 
     fn add_window(&mut self, to: u32, polygon: &[DVec3], plane: Plane, cover: Cover) {
         let area = area_vector(polygon).length();
-        let is_narrow = area <= NARROW * longest_edge(polygon).1;
+        let is_narrow =
+            area <= NARROW * edges(polygon).map(|(from, to)| from.distance(to)).sum::<f64>() / 2.0;
         let mut outline = u32::MAX;
         if !is_narrow && cover.may_be_portal() {
             outline = self.outlines.len() as u32;
@@ -331,6 +343,15 @@ pub(super) enum NodeView {
     Unvisited {
         is_sliver: bool,
     },
+}
+
+/// Whether a plane is inside a cell all along a polygon that lies near it. It may leave through a face that is all but
+/// parallel to it, and can then not stand in for the polygon.
+fn runs_under(plane: Plane, polygon: &[DVec3], faces: &[Face]) -> bool {
+    faces.iter().all(|face| {
+        let slack = COPLANAR * face.plane.normal.cross(plane.normal).length() + 10.0 * ROUNDING;
+        polygon.iter().all(|&at| face.plane.distance(at - plane.normal * plane.distance(at)) >= -slack)
+    })
 }
 
 fn volume_and_area(faces: &[Face]) -> (f64, f64) {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use crate::Aabb;
 
 /// A corner this near a plane is on it, in metres. It only has to be above rounding.
-const ROUNDING: f64 = 1e-9;
+pub(super) const ROUNDING: f64 = 1e-9;
 
 pub(super) type Polygon = SmallVec<[DVec3; 6]>;
 

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3};
 
 use super::FoundRooms;
 use super::convex::grown;
+use super::drafts::{Draft, simplified};
 use super::openings::{Cause, Opening, room_of};
-use super::spaces::{Draft, simplified};
 use crate::block::{Branch, Leaf, MAX_PORTAL_OVERHANG, PartitionNode, box_planes};
 use crate::{
     Aabb, BLOCK_SIZE, BackPortal, BlockDesc, BlockId, BuildingDesc, CellDesc, CellId, Destination, Invalid,

@@ -2,26 +2,31 @@
 //!
 //! The method is that of a Quake or id Tech 4 level compiler, for triangles in place of brushes:
 //!
-//! 1. Each opaque face and each portal is grown in its plane by a *skirt* of about 2 cm, which closes cracks.
+//! 1. Rough faces are made flat and bevels sharp (`relief`). Each opaque face and each portal is then grown in its plane by a *skirt* of about 2 cm, which closes cracks.
 //! 2. A binary space partition cuts the level into empty convex leaves (`bsp`).
 //! 3. A flood from each side of each portal finds a closed region, which is a room, or gets out (`flood`).
 //! 4. The pockets that skirts have cut off go back to the spaces beside them. What remains is solid (`spaces`).
 //! 5. Wherever one space then meets another with no wall between, there is a portal (`openings`).
 //!
-//! So every line of sight stays in one space or crosses a portal, however the level was built. A mistake costs
-//! culling, and no pixel.
+//! So a line of sight stays in one space or crosses a portal, and a mistake in the level costs only culling. The
+//! exception is a pinhole that only the relief leaves, as where four bevelled corners meet, which counts as closed.
 
 mod bsp;
 mod convex;
 mod cover;
+mod drafts;
 mod flood;
 mod found;
 mod layout;
 mod leaks;
 mod openings;
+mod relief;
 mod scene;
+mod search;
 mod shape;
 mod spaces;
+
+use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
 
@@ -66,6 +71,8 @@ pub struct RoomFinder {
     placements: Vec<(ShapeId, Affine3A)>,
     portals: Vec<(String, Vec<Vec3>)>,
     names: Vec<(String, Vec3)>,
+    /// By portal.
+    leaves: BTreeMap<usize, Vec3>,
 }
 
 impl RoomFinder {
@@ -93,6 +100,12 @@ impl RoomFinder {
         self.portals.push((name.into(), points.into()));
     }
 
+    /// Gives a point in the shut leaf of a portal's door. The portal is moved towards it, as far as the sides of its
+    /// opening go. Nothing then lies between the two, to be seen from one room and listed only in the other.
+    pub fn set_leaf(&mut self, portal: usize, point: Vec3) {
+        self.leaves.insert(portal, point);
+    }
+
     /// Names the room that a point stands in. If that is not closed, it is reported as a [leak](FoundRooms::leaks).
     pub fn name_room(&mut self, name: impl Into<String>, point: Vec3) {
         self.names.push((name.into(), point));
@@ -106,7 +119,7 @@ impl RoomFinder {
         self.check()?;
         let (mut scene, mut retries) = (Scene::new(self), 0);
         loop {
-            let (found, needed_detail) = FoundRooms::search(self, &scene)?;
+            let (found, needed_detail) = search::search(self, &scene)?;
             if needed_detail.is_empty() || retries == MAX_RETRIES {
                 return Ok(found);
             }
@@ -135,6 +148,7 @@ impl RoomFinder {
         for (name, points) in &self.portals {
             points.iter().try_for_each(|&point| check_point(point, format_args!("portal {name:?}")))?;
         }
+        self.leaves.values().try_for_each(|&point| check_point(point, "a door's leaf"))?;
         self.names.iter().try_for_each(|(name, point)| check_point(*point, format_args!("room {name:?}")))
     }
 }

@@ -1,12 +1,12 @@
 //! The level's pieces and portals, ready to be searched by box and by ray.
 
-use glam::{Affine3A, DVec3, Vec3};
+use glam::{Affine3A, DVec3, Vec2, Vec3, Vec3Swizzles};
 
 use super::convex::{
-    Plane, Polygon, area_vector, box_of, clip, edge_planes, edges, grown, longest_edge, rectangle,
+    Plane, Polygon, area_vector, box_of, clip, edge_planes, edges, grown, longest_edge, middle, rectangle,
 };
 use super::shape::{Face, Shape};
-use super::{RoomFinder, Sides};
+use super::{RoomFinder, Sides, relief};
 use crate::bvh::Tree;
 use crate::geometry::fan;
 use crate::rays::Ray;
@@ -20,6 +20,9 @@ const MAX_UNIT: f64 = 4.0;
 const SKIRT: f64 = 0.0233;
 /// A plane with less than this of a mesh's area, in square units, is detail.
 const LEAST_AREA: f64 = 0.01;
+/// How far a portal is moved to fit its opening, in units, and how many places are tried on the way.
+const SLIDE: f64 = 0.3;
+const SLIDE_STEPS: u8 = 32;
 
 /// What a surface is.
 #[derive(Clone, Copy, PartialEq)]
@@ -96,46 +99,72 @@ impl Scene {
             let polygon: Polygon = outline.iter().map(|point| point.as_dvec3()).collect();
             Plane::of(&polygon).map(|_| polygon)
         };
-        let portals: Vec<_> = finder.portals.iter().map(|(_, points)| flat(points)).collect();
+        let mut portals: Vec<_> = finder.portals.iter().map(|(_, points)| flat(points)).collect();
         let mut widths: Vec<_> = portals.iter().flatten().map(|polygon| width(polygon)).collect();
         widths.sort_by(f64::total_cmp);
         let unit = widths.get(widths.len() / 2).map_or(1.0, |width| (width / DOORWAY).min(MAX_UNIT));
         // Cracks do not shrink with the level, until the skirt would fill its doorways.
         let skirt = SKIRT * unit.max((6.0 * unit).min(1.0));
 
-        let mut scales = vec![0.0_f32; finder.shapes.len()];
+        // By shape: how much it is ever stretched, along a line and over an area.
+        let mut scales = vec![Vec2::ZERO; finder.shapes.len()];
         for (shape, affine) in &finder.placements {
-            let [x, y, z] = [0, 1, 2].map(|axis| affine.matrix3.col(axis).length());
-            scales[shape.0] = scales[shape.0].max((x * y).max(y * z).max(z * x));
+            let sides = Vec3::from([0, 1, 2].map(|axis| affine.matrix3.col(axis).length()));
+            let own = Vec2::new(sides.max_element(), (sides * sides.yzx()).max_element());
+            scales[shape.0] = scales[shape.0].max(own);
         }
-        let least_areas = scales.into_iter().map(|scale| LEAST_AREA * unit * unit / f64::from(scale));
-        let shapes: Vec<_> = finder
-            .shapes
-            .iter()
-            .zip(least_areas)
-            .map(|(triangles, least)| Shape::new(triangles, least))
-            .collect();
-        let drawn = finder.placements.iter().filter(|(shape, _)| !finder.shapes[shape.0].is_empty());
+        let shape = |(triangles, scale): (&Vec<_>, Vec2)| {
+            let plain = relief::removed(triangles, unit.min(1.0) / f64::from(scale.x));
+            Shape::new(&plain, LEAST_AREA * unit * unit / f64::from(scale.y))
+        };
+        let shapes: Vec<_> = finder.shapes.iter().zip(scales).map(shape).collect();
+        let drawn = finder.placements.iter().filter(|(shape, _)| !shapes[shape.0].is_empty);
         let pieces: Vec<_> = drawn
             .map(|&(shape, affine)| {
                 let inverse = Some(affine.inverse()).filter(Affine3A::is_finite);
                 (shapes[shape.0].bounds.transformed(affine), Piece { shape: shape.0, affine, inverse })
             })
             .collect();
-        let boxes =
-            (0..).zip(&portals).filter_map(|(number, polygon)| Some((box_of(polygon.as_ref()?), number)));
-        let boxes: Vec<_> = boxes.collect();
-        let all = pieces.iter().map(|piece| piece.0).chain(boxes.iter().map(|portal| portal.0));
-        Self {
+        let all = pieces.iter().map(|piece| piece.0).chain(portals.iter().flatten().map(box_of));
+        let mut scene = Self {
             bounds: all.reduce(Aabb::union).unwrap_or_default(),
             keeps_detail: vec![false; shapes.len()],
             shapes,
             pieces: Tree::new(pieces),
-            portals,
-            portal_tree: Tree::new(boxes),
+            portals: Vec::new(),
+            portal_tree: Tree::new(Vec::new()),
             unit,
             skirt,
+        };
+        for (portal, polygon) in portals.iter_mut().enumerate() {
+            polygon.iter_mut().for_each(|polygon| scene.slide(polygon, finder.leaves.get(&portal)));
         }
+        let boxes =
+            (0..).zip(&portals).filter_map(|(number, polygon)| Some((box_of(polygon.as_ref()?), number)));
+        (scene.portal_tree, scene.portals) = (Tree::new(boxes.collect()), portals);
+        scene
+    }
+
+    /// Moves a portal along its normal to where it has a wall beyond each edge, if there is such a place: as near its
+    /// door's leaf as can be, or else as near where it was.
+    fn slide(&self, polygon: &mut Polygon, leaf: Option<&Vec3>) {
+        let Some(plane) = Plane::of(polygon) else { return };
+        let center = middle(polygon);
+        let is_framed = |step: &DVec3| {
+            edges(polygon).all(|(from, to)| {
+                let (along, length) = (from.midpoint(to) - center).normalize_and_length();
+                let reach = (length + self.skirt) as f32;
+                self.cast((center + step).as_vec3(), along.as_vec3(), reach) < reach
+            })
+        };
+        let shares = (0..=SLIDE_STEPS).map(|count| f64::from(count) / f64::from(SLIDE_STEPS));
+        let to_leaf = leaf.into_iter().flat_map(|leaf| {
+            let way = plane.distance(leaf.as_dvec3());
+            shares.clone().rev().map(move |share| way * share)
+        });
+        let about = shares.clone().flat_map(|share| [share, -share]).map(|share| share * SLIDE * self.unit);
+        let step = to_leaf.chain(about).map(|step| plane.normal * step).find(is_framed).unwrap_or_default();
+        polygon.iter_mut().for_each(|corner| *corner += step);
     }
 
     fn trees_of(&self, piece: &Piece) -> impl Iterator<Item = &Tree<Face>> {
@@ -167,7 +196,7 @@ impl Scene {
         (kind, polygon, open_edges): (Kind, Polygon, u8),
     ) -> impl Iterator<Item = Surface> {
         let (skirt, out) = (self.skirt, area_vector(&polygon).normalize_or_zero() * self.skirt);
-        let open = edges(&polygon).enumerate().filter(|(edge, _)| open_edges >> edge & 1 != 0);
+        let open = edges(&polygon).enumerate().take(4).filter(|(edge, _)| open_edges >> edge & 1 != 0);
         let lips: Vec<_> = open
             .filter_map(|(_, (from, to))| {
                 let past = (to - from).normalize_or_zero() * skirt;
@@ -202,16 +231,20 @@ impl Scene {
         ray.end
     }
 
-    /// The shapes whose detail has been left out and lies across a line.
+    /// The shapes whose detail has been left out and lies across a line, or so near its start that a skirt might.
     pub fn detail_across(&self, from: Vec3, to: Vec3) -> Vec<usize> {
-        let mut shapes = Vec::new();
+        let (mut shapes, near) = (Vec::new(), grown(Aabb::around([from]), self.skirt as f32));
         self.pieces.search(&mut Ray { end: 1.0, ..Ray::new(from, to - from) }, |piece, ray| {
-            if !self.keeps_detail[piece.shape]
-                && first_hit(piece, &self.shapes[piece.shape].detail, *ray) < ray.end
-            {
+            if first_hit(piece, &self.shapes[piece.shape].detail, *ray) < ray.end {
                 shapes.push(piece.shape);
             }
         });
+        let is_near = |piece: &&Piece| {
+            let detail = &self.shapes[piece.shape].detail;
+            piece.inverse.is_some_and(|inverse| detail.meeting(near.transformed(inverse)).next().is_some())
+        };
+        shapes.extend(self.pieces.meeting(near).filter(is_near).map(|piece| piece.shape));
+        shapes.retain(|&shape| !self.keeps_detail[shape]);
         shapes
     }
 }

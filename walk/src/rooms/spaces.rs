@@ -1,12 +1,12 @@
-//! Giving each region to a room or to the outdoors, and copying the tree into a partition.
+//! Giving each region to a room or to the outdoors.
 
 use std::collections::BinaryHeap;
 
-use super::bsp::{NodeView, Window};
+use super::bsp::Window;
 use super::cover::Cover;
 use super::flood::{Flood, OUTDOORS};
-use crate::block::{Branch, Leaf, PartitionNode};
-use crate::{Destination, Plane};
+use crate::Destination;
+use crate::block::Leaf;
 
 /// A closed region with no portal is a place of its own, as an attic is, if it has this many cubic units and is this
 /// many units thick. It then counts as outdoors.
@@ -83,59 +83,4 @@ fn spread(
             pending.extend(onward.iter().take_while(|joint| joint.0 == taker).map(entry));
         }
     }
-}
-
-/// The tree with a space at each leaf. `outdoors` is what the open air outdoors becomes.
-pub(super) fn partition(flood: &Flood<'_>, spaces: &[Leaf], outdoors: Leaf) -> Vec<PartitionNode> {
-    let branch =
-        |leaf: Leaf| Draft::End(Some(Branch::from(if leaf == Leaf::OUTDOORS { outdoors } else { leaf })));
-    let drafts = flood.bsp.nodes().map(|node| match node {
-        NodeView::Cut(plane, first_child) => Draft::Cut(plane.rounded(), [first_child, first_child + 1]),
-        NodeView::Leaf(leaf) => branch(spaces[flood.known_region(leaf) as usize]),
-        NodeView::Unvisited { is_sliver: true } => Draft::End(None),
-        NodeView::Unvisited { is_sliver: false } => branch(Leaf::OUTDOORS),
-    });
-    simplified(&drafts.collect::<Vec<_>>())
-}
-
-/// A node of a tree whose root is first, and whose children come after their parents.
-#[derive(Clone, Copy)]
-pub(super) enum Draft {
-    Cut(Plane, [u32; 2]),
-    /// `None` if it may be anything.
-    End(Option<Branch>),
-}
-
-/// The same tree without the planes that have one thing on both sides.
-pub(super) fn simplified(drafts: &[Draft]) -> Vec<PartitionNode> {
-    // By draft: a leaf, or the draft that takes its place.
-    let mut becomes: Vec<Option<Branch>> = vec![None; drafts.len()];
-    for (row, draft) in drafts.iter().enumerate().rev() {
-        becomes[row] = match *draft {
-            Draft::End(branch) => branch,
-            Draft::Cut(_, children) => match children.map(|child| becomes[child as usize]) {
-                [Some(one), Some(other)] if one != other => Some(Branch::Node(row as u32)),
-                [one, other] => one.or(other),
-            },
-        };
-    }
-    let (mut nodes, mut pending): (Vec<PartitionNode>, _) = match becomes.first().copied().flatten() {
-        Some(Branch::Node(root)) => (Vec::new(), vec![(root, None)]),
-        _ => return Vec::new(),
-    };
-    // Depth first, so that a search reads neighbouring rows.
-    while let Some((row, parent)) = pending.pop() {
-        let (Draft::Cut(plane, children), number) = (drafts[row as usize], nodes.len()) else { continue };
-        let sides = children.map(|child| becomes[child as usize].unwrap_or(Leaf::OUTDOORS.into()));
-        if let Some([parent, side]) = parent as Option<[usize; 2]> {
-            nodes[parent].sides[side] = Branch::Node(number as u32);
-        }
-        nodes.push(PartitionNode::new(plane, sides));
-        for (side, branch) in sides.into_iter().enumerate().rev() {
-            if let Branch::Node(child) = branch {
-                pending.push((child, Some([number, side])));
-            }
-        }
-    }
-    nodes
 }

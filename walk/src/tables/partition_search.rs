@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::listing::blocks_in;
 use super::oriented_box::OrientedBox;
 use super::{Block, Identity, ListId, Object, PartFlags, Tables};
-use crate::block::{Leaf, ON_PLANE, Target};
+use crate::block::{Leaf, ON_PLANE, RELIEF, Target};
 use crate::{Aabb, BlockId, CellId, CellIndex, Destination, Landcell, Location, Mesh, Transform, Viewpoint};
 
 /// A triangle that is farther than this from all of a block's rooms, in metres, is outdoors.
@@ -99,7 +99,7 @@ fn visit_leaves(
     // Most things are well inside one space, and a few plane tests say so.
     let mut only = None;
     let is_in_one = cells.partition.all_near(
-        |plane| part.reach(plane) + ON_PLANE,
+        |plane| part.reach(plane) + RELIEF,
         |leaf| leaf.is_solid || *only.get_or_insert(leaf) == leaf,
     );
     if is_in_one {
@@ -109,7 +109,7 @@ fn visit_leaves(
         let rooms = Aabb { min: cells.hull().min - WALL_REACH, max: cells.hull().max + WALL_REACH };
         let mut left = mesh.indices().len() / 3;
         for (corners, _) in mesh.triangles_meeting(rooms.transformed(affine.inverse())) {
-            cells.partition.visit_touched(&corners.map(|corner| affine.transform_point3(corner)), &mut visit);
+            cells.partition.visit_beside(corners.map(|corner| affine.transform_point3(corner)), &mut visit);
             left = left.saturating_sub(1);
         }
         if left > 0 {

@@ -43,6 +43,16 @@ fn a_wide_cellar_that_would_make_a_hole_in_the_street_has_a_zone() {
 }
 
 #[test]
+fn the_land_stays_whole_under_a_house_that_floats_over_its_cellar() {
+    for (lift, is_cut) in [(0.0, true), (0.1, false)] {
+        let mut block = flat_land();
+        add_house(&mut block, site(), &square(0.0, 4.0), [lift, 3.0]);
+        add_annex(&mut block, 0, &prism(&square(0.0, 4.0), [-3.0, lift]));
+        assert_eq!(block.build().unwrap().terrain.unwrap().is_cut, is_cut, "{lift}");
+    }
+}
+
+#[test]
 fn rooms_outside_their_building_share_a_zone_if_portals_join_them() {
     let mut block = house();
     add_annex(&mut block, 0, &prism(&square(8.0, 12.0), [0.0, 3.0]));
