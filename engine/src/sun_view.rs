@@ -1,7 +1,7 @@
 //! The sun's views of a frame, for a host that draws its own shadow maps.
 
-use framewalk_walk::light::Cascade;
-use framewalk_walk::{Command, Draw, Pose, Sphere};
+use framewalk_walk::light::{Cascade, SunViews};
+use framewalk_walk::{Command, Draw, Pose, Recording, Sphere, Walker};
 use glam::Mat4;
 
 use crate::{Frame, World};
@@ -9,6 +9,15 @@ use crate::{Frame, World};
 /// One cascade of a frame's shadow map: an orthographic view from the sun, in the frame's space.
 #[derive(Clone, Copy, Debug)]
 pub struct SunView<'a>(&'a Cascade);
+
+impl World {
+    // Hidden because it takes inner types. The benches time it apart from the camera's walk.
+    #[doc(hidden)]
+    pub fn walk_sun(&self, walker: &Walker, frame: &Recording, sun: &mut SunViews) {
+        let cast_ray = |from, direction, length| Some(self.pick(from, direction, length)?.distance);
+        sun.walk(&self.tables, self.workers(), walker, frame, cast_ray);
+    }
+}
 
 impl Frame {
     /// The sun's views, from the finest to the coarsest. There are none if

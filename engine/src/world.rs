@@ -182,7 +182,7 @@ impl World {
     /// rules lack. `frame` is then as it was.
     pub fn walk(&self, camera: &Camera, frame: &mut Frame) -> Result<(), Invalid> {
         frame.walker.walk(&self.tables, &self.workers, camera, &mut frame.recording)?;
-        frame.sun.walk(&self.tables, &self.workers, &frame.walker, &frame.recording);
+        self.walk_sun(&frame.walker, &frame.recording, &mut frame.sun);
         self.finish(frame);
         Ok(())
     }

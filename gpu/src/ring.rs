@@ -28,7 +28,21 @@ pub(crate) struct Ring<T> {
 impl<T: Default> Ring<T> {
     /// Fills an idle slot, or else a new one, and lends it out.
     pub fn fill<E>(&mut self, write: impl FnOnce(&mut T) -> Result<(), E>) -> Result<Lease<T>, E> {
-        let index = self.slots.iter_mut().position(|lease| lease.idle().is_some()).unwrap_or_else(|| {
+        self.fill_best(|_| true, write)
+    }
+
+    /// The same, but of the idle slots it takes one that `fits`, if there is one.
+    pub fn fill_best<E>(
+        &mut self,
+        fits: impl Fn(&T) -> bool,
+        write: impl FnOnce(&mut T) -> Result<(), E>,
+    ) -> Result<Lease<T>, E> {
+        let idle = self
+            .slots
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(index, lease)| Some((!fits(lease.idle()?), index)));
+        let index = idle.min().map(|(_, index)| index).unwrap_or_else(|| {
             self.slots.push(Lease { slot: Arc::default(), fence: Fence::default() });
             self.slots.len() - 1
         });

@@ -98,8 +98,9 @@ impl ShadowMaps {
     pub fn take(&mut self, device: &Device, side: u32) -> Result<Lease<Option<ShadowMap>>, RenderError> {
         let limit = device.limits().max_texture_dimension_2d;
         RenderError::check_limit("texels along a shadow map", side.into(), limit.into())?;
-        self.ring.fill(|map| {
-            if map.as_ref().is_none_or(|map| map.side != side) {
+        let fits = |map: &Option<ShadowMap>| map.as_ref().is_some_and(|map| map.side == side);
+        self.ring.fill_best(fits, |map| {
+            if !fits(map) {
                 *map = Some(allocated(device, "shadow maps", || {
                     make(device, &self.layout, &self.sampler, side)
                 })?);

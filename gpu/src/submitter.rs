@@ -1,7 +1,7 @@
 //! Preparing a frame: catch up with the world, merge, light, and fill a ring slot.
 
 use framewalk_jobs::{plot, zone};
-use framewalk_walk::light::Cascade;
+use framewalk_walk::light::{Cascade, to_linear};
 use framewalk_walk::{Draw, Location, Recording, Rules, Shader, Stage, Tables, Viewpoint};
 use glam::{Affine3A, Mat4, Vec3, Vec4};
 use wgpu::{CommandBuffer, Device, Features, Queue, RenderPass};
@@ -307,12 +307,9 @@ impl Submitter {
             .atmosphere
             .fog
             .filter(|_| !self.desc.flat && coloring == Coloring::Materials);
-        let for_target = |srgb: f32| match f64::from(srgb) {
-            srgb if !self.desc.takes_linear_color() => srgb,
-            srgb if srgb <= 0.04045 => srgb / 12.92,
-            srgb => ((srgb + 0.055) / 1.055).powf(2.4),
-        };
-        let [r, g, b] = fog.map_or(Vec3::ZERO, |fog| fog.color).to_array().map(for_target);
+        let srgb = fog.map_or(Vec3::ZERO, |fog| fog.color);
+        let [r, g, b] =
+            if self.desc.takes_linear_color() { to_linear(srgb) } else { srgb }.as_dvec3().to_array();
         wgpu::Color { r, g, b, a: 1.0 }
     }
 }

@@ -33,7 +33,8 @@ pub struct Settings {
     pub occlusion: bool,
     /// Under modern rules, whether the sun casts shadows. A walk then walks the sun's views too. Default true.
     pub shadows: bool,
-    /// How many metres ahead of the eye they end, from 10 to 10,000. The nearer, the sharper. Default 320.
+    /// How many metres ahead of the eye they end, from 10 to 10,000. The nearer, the sharper. They reach farther for a camera
+    /// that is far from all that it sees. Default 320.
     pub shadow_distance: f32,
     /// The most texels along each side of a shadow map's four cascades, from 512 to 8,192. Up to that, there are twice
     /// as many as the picture is high. Default 2,048.

@@ -54,7 +54,7 @@ fn a_caster_behind_the_camera_casts_whichever_way_it_faces() {
 }
 
 #[test]
-fn movers_and_masks_cast_and_glass_does_not() {
+fn movers_and_masks_cast_and_glass_and_a_modelled_sky_do_not() {
     let half_cut = with(MaterialDesc::default(), |desc| {
         (desc.texture, desc.clip) =
             (Some(texture(16, 1, |x| [255, 255, 255, if x < 8 { 255 } else { 0 }])), Some(128))
@@ -62,6 +62,10 @@ fn movers_and_masks_cast_and_glass_does_not() {
     let casters = [
         (poster(half_cut, 2.0, [0.0, 1.0], [255; 4]), [false, true]),
         (card(glass(GRASS, 200), 2.0, 2.0), [true; 2]),
+        (
+            card(Material::new(with(MaterialDesc::default(), |desc| desc.luminosity = 255)), 2.0, 2.0),
+            [true; 2],
+        ),
         (card(Material::default(), 2.0, 2.0), [false; 2]),
     ];
     let mut world = under(SUN, &meadow(BLOCK));
@@ -71,6 +75,16 @@ fn movers_and_masks_cast_and_glass_does_not() {
         assert_eq!([-0.5, 0.5].map(|x| is_sunlit(&picture, FIELD + vec3(x, 5.0, 0.0))), expected);
         world.despawn(mover).unwrap();
     }
+}
+
+#[test]
+fn a_camera_high_over_the_world_sees_shadows() {
+    let tower = object(card(paint(GRASS), 40.0, 40.0), FIELD + Vec3::Z * 20.0, None);
+    let world = under(SUN, &with(meadow(BLOCK), |block| block.objects.push(tower)));
+    let from_above =
+        with(camera(FIELD + vec3(0.0, 100.0, 900.0), vec3(0.0, -0.1, -1.0)), |camera| camera.fov_y = 0.25);
+    let picture = shoot(&world, &from_above, lit());
+    assert_eq!([20.0, 60.0].map(|y| is_sunlit(&picture, FIELD + Vec3::Y * y)), [false, true]);
 }
 
 #[test]

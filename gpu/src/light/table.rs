@@ -1,7 +1,7 @@
 //! A frame's light, as the table that `shaders/lamps.wgsl` reads.
 //!
 //! A row is four words. The table has four rows for each cell, four for each lamp of each cell, two for each portal,
-//! and then the planes and the bins. Everything is measured from the eye.
+//! and then the beams, the planes and the bins. Before a lamp's beams come two rows for their box. Everything is measured from the eye.
 
 use std::ops::Range;
 
@@ -78,7 +78,12 @@ impl LightTable {
         }
         for (number, lamp) in lamps.iter().enumerate() {
             let fills_cell = lighting.beams[lamp.beams.start as usize].is_empty();
-            let beams = if fills_cell { 0..0 } else { self.add_beams(lighting, &lamp.beams, eye) };
+            let mut beams = 0..0;
+            if !fills_cell {
+                let Aabb { min, max } = lamp.bounds.moved(-eye);
+                self.rows.extend([min, max].map(|corner| floats(corner.extend(0.0))));
+                beams = self.add_beams(lighting, &lamp.beams, eye);
+            }
             let light = &lighting.lights[lamp.light as usize];
             let rows = lamp_rows(light, to_linear(light.color), eye, beams);
             self.rows[first_lamp + 4 * number..][..4].copy_from_slice(&rows);

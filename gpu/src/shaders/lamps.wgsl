@@ -179,5 +179,8 @@ fn lamp_share(lamp: Lamp, towards: vec3f, cosine: f32) -> f32 {
 // The share of a lamp that comes through the portals between it and a point.
 fn lamp_beams(lamp: Lamp, point: vec3f) -> f32 {
     let softness = PENUMBRA * distance(lamp.offset, point) + 1e-4;
-    return select(in_beams(lamp.beams, point, softness), 1.0, lamp.beams.x == lamp.beams.y);
+    // The soft edge of a sharp corner is long. It ends at the box by which the lamp was culled.
+    let box = max(lamp.beams.x, 2u) - 2u;
+    let is_in_box = all(light_floats(box).xyz <= point) && all(point <= light_floats(box + 1u).xyz);
+    return select(in_beams(lamp.beams, point, softness) * f32(is_in_box), 1.0, lamp.beams.x == lamp.beams.y);
 }

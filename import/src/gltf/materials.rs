@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use framewalk_walk::light::to_srgb;
 use framewalk_walk::{Blend, Invalid, Material, MaterialDesc, TextureMap, require};
 use glam::{Affine2, Vec3, Vec4};
 use gltf_json::mesh::{Mode, Primitive};
@@ -66,11 +67,7 @@ pub struct Materials<'a> {
 
 /// From linear light to sRGB bytes.
 pub fn srgb(color: Vec4) -> [u8; 4] {
-    let encoded = |linear: f32| match linear {
-        ..=0.003_130_8 => linear * 12.92,
-        _ => 1.055 * linear.powf(1.0 / 2.4) - 0.055,
-    };
-    color.truncate().map(encoded).extend(color.w).to_array().map(|share| (share * 255.0).round() as u8)
+    to_srgb(color.truncate()).extend(color.w).to_array().map(|share| (share * 255.0).round() as u8)
 }
 
 impl<'a> Materials<'a> {

@@ -134,7 +134,7 @@ impl<'a> RenderPath<'a> {
     fn time_shadows(&mut self, camera: &Camera) -> Result<Duration> {
         self.walk(camera)?;
         let (Headless { device, queue, .. }, tables) = (self.gpu, self.world.tables());
-        self.sun.walk(tables, self.world.workers(), &self.walker, &self.recording);
+        self.world.walk_sun(&self.walker, &self.recording, &mut self.sun);
         let start = Instant::now();
         let cast = self.submitter.cast_shadows(device, queue, tables, self.sun.cascades(), |_, _| {})?;
         let time = start.elapsed();
@@ -152,7 +152,7 @@ impl<'a> RenderPath<'a> {
         let time = timed(|| {
             self.walk(camera)?;
             if with_shadows {
-                sun.walk(tables, self.world.workers(), &self.walker, &self.recording);
+                self.world.walk_sun(&self.walker, &self.recording, &mut sun);
             }
             let cast = self.submitter.cast_shadows(device, queue, tables, sun.cascades(), |_, _| {})?;
             let shadows = cast.map(|(shadows, commands)| {

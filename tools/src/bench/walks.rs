@@ -126,7 +126,7 @@ impl Walks<'_> {
                     self.other.as_mut().expect("it is a contender only if there is one");
                 walker.walk(other.tables(), other.workers(), camera, out)?;
             }
-            Walk::Sun => self.sun.walk(tables, self.world.workers(), &self.walker, out),
+            Walk::Sun => self.world.walk_sun(&self.walker, out, &mut self.sun),
             Walk::Reference => {
                 zone!("reference walk");
                 self.reference.walk(tables, camera, false, out)?;

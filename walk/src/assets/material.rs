@@ -239,6 +239,8 @@ pub struct Route {
     pub queue: Queue,
     /// How.
     pub state: DrawState,
+    /// Whether it stops sunlight. What shows only a light of its own does not, since that is how a sky is modelled.
+    pub casts_shadow: bool,
 }
 
 impl Route {
@@ -263,6 +265,8 @@ impl Route {
             Blend::Opaque if clip => DrawState::new(Factors::Premultiplied, true),
             Blend::Opaque => DrawState::OPAQUE,
         };
-        Self { queue, state }
+        let only_glows =
+            surface.luminosity == u8::MAX || surface.color[..3] == [0; 3] && surface.emission != Vec3::ZERO;
+        Self { queue, state, casts_shadow: state.writes_depth() && !only_glows }
     }
 }

@@ -20,7 +20,7 @@ pub struct BlockDesc {
     pub buildings: Vec<BuildingDesc>,
     /// Its static objects. Their order settles ties in distance.
     pub objects: Vec<ObjectDesc>,
-    /// Its static lights, which shine indoors.
+    /// Its fixed lamps.
     pub lights: Vec<PointLight>,
     /// Its named places.
     pub markers: Vec<MarkerDesc>,

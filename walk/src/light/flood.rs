@@ -17,6 +17,8 @@ use crate::{Aabb, BLOCK_SIZE, BlockId, BlockSlot, Landcell, Plane, PortalIndex, 
 const EXACT_BEAMS: u8 = 16;
 /// An opening narrower than this many metres is rounding, where two portals meet.
 const LEAST_WIDTH: f32 = 0.002;
+/// How many metres past its portal a beam lights the sides of the doorway.
+const DOORWAY_DEPTH: f32 = 0.5;
 
 /// What the rays of a flood have in common.
 #[derive(Clone, Copy)]
@@ -205,7 +207,12 @@ impl Flood {
             let normal = (to - from).cross(along).normalize_or_zero();
             Plane { normal, d: -normal.dot(from) }
         });
-        let planes = Span::append(&mut self.planes, sides);
+        // A lamp's beam starts at its portal. The sun's, which is followed backward, ends at the last.
+        let cap = match rays {
+            Rays::Within(_) => Some(Plane { normal: -plane.normal, d: DOORWAY_DEPTH - plane.d }),
+            Rays::Along(_) => room.is_none().then_some(Plane { d: plane.d + DOORWAY_DEPTH, ..plane }),
+        };
+        let planes = Span::append(&mut self.planes, sides.chain(cap));
         let bounds = match rays {
             Rays::Along(_) => Aabb::NOWHERE,
             Rays::Within(reach) => {
@@ -213,8 +220,8 @@ impl Flood {
                 let stretch = reach.radius / plane.distance(reach.center);
                 let far = polygon.iter().map(|&corner| reach.center + (corner - reach.center) * stretch);
                 let hull = Aabb::around(polygon.iter().copied().chain(far));
-                // A beam's soft edge lies outside it, and a doorway's sides lie before it.
-                let (limit, margin) = (reach.bounds(), 0.02 * reach.radius + 0.5);
+                // A beam's soft edge lies outside it.
+                let (limit, margin) = (reach.bounds(), 0.02 * reach.radius + DOORWAY_DEPTH);
                 Aabb { min: (hull.min - margin).max(limit.min), max: (hull.max + margin).min(limit.max) }
             }
         };

@@ -17,9 +17,9 @@ use crate::{Aabb, CellId, PartId, Plane, Recording, Rules, Tables};
 pub struct Lighting {
     /// The sun and the fog.
     pub atmosphere: Atmosphere,
-    /// Under retail rules the ambient light of terrain, in sRGB.
+    /// Retail's ambient light of terrain, in sRGB. Modern rules light by that of `cells`.
     pub terrain_ambient: Vec3,
-    /// Under retail rules the ambient light of everything else, in sRGB.
+    /// Retail's ambient light of everything else, in sRGB.
     pub ambient: Vec3,
     /// Under modern rules, each lamp that reaches something in view. Under retail rules, up to 7 dynamic lights and
     /// then up to 40 static ones, each nearest the focus first.
@@ -116,7 +116,7 @@ impl Lighting {
             return self.gather_nearest(tables, frame);
         }
         let from = &frame.lighting;
-        self.begin(from.atmosphere);
+        self.gather_daylight(tables, frame);
         self.lights.clone_from(&from.lights);
         self.ids.clone_from(&from.ids);
         self.cells.clone_from(&from.cells);
@@ -126,7 +126,7 @@ impl Lighting {
         self.parts.clone_from(&from.parts);
         self.portals.clone_from(&from.portals);
         self.corners.clone_from(&from.corners);
-        (self.ambient, self.root) = (from.ambient, from.root);
+        self.root = from.root;
     }
 
     /// Empties it for a frame under `air`, keeping its memory.

@@ -30,17 +30,23 @@ pub(super) fn write(
             }
             continue;
         }
-        for (_, command) in writer.commands_of(part, &merged.poses, None) {
+        let routes = &scene.tables.assets.routes[part.mesh.index()];
+        for ((_, command), [route, _]) in writer.commands_of(part, &merged.poses, None).zip(routes) {
             match command.op() {
+                // A part that is blended may be solid in places, which only the host knows.
+                Op::HostTurn(draw) => {
+                    writer.write(
+                        Stage::Landscape,
+                        Op::HostTurn(Draw { state: DrawState::OPAQUE, ..draw }).into(),
+                    );
+                }
+                _ if !route.casts_shadow => {}
                 Op::Draw(draw) if draw.state.alpha_test() => {
                     masked.push(
                         Op::Draw(Draw { state: DrawState::new(Factors::Replace, true), ..draw }).into(),
                     );
                 }
-                Op::Draw(draw) | Op::HostTurn(draw) if draw.state.writes_depth() => {
-                    writer.write(Stage::Landscape, command);
-                }
-                _ => {}
+                _ => writer.write(Stage::Landscape, command),
             }
         }
     }
