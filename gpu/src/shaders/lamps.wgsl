@@ -59,8 +59,8 @@ const ROWS_A_CELL = 4u;
 
 // The cell that a surface is seen in. `known` is that of its whole part, or `NONE`.
 fn cell_of(known: u32, point: vec3f) -> Cell {
-    // How wide a pixel is there.
-    let slack = max(length(dpdx(unit(point))), length(dpdy(unit(point)))) * length(point);
+    // How far a pixel's samples may lie from its centre there.
+    let slack = PIXEL_SLACK * (length(dpdx(unit(point))) + length(dpdy(unit(point)))) * length(point);
     var number = known;
     if known == NONE {
         number = cell_along_ray(point, slack);
@@ -70,7 +70,7 @@ fn cell_of(known: u32, point: vec3f) -> Cell {
 }
 
 // The cell that the ray to a point last entered through a portal, or else the one that it started in.
-fn cell_along_ray(point: vec3f, pixel_width: f32) -> u32 {
+fn cell_along_ray(point: vec3f, slack: f32) -> u32 {
     let to_near_plane = frame.forward * (dot(point, frame.forward) - frame.near);
     let origin = select(vec3(0.0), point - to_near_plane, frame.orthographic != 0u);
     let clip = frame.clip_from_offset * vec4(point, 1.0);
@@ -88,7 +88,7 @@ fn cell_along_ray(point: vec3f, pixel_width: f32) -> u32 {
             let share = before / (before - after);
             let rest = light_row(frame.first_portal + 2u * portal + 1u);
             // A ray that just misses the portal has come through the crack round it.
-            let is_through = depth_within(mix(origin, point, share), rest.x, rest.y) > -0.02 - share * pixel_width;
+            let is_through = depth_within(mix(origin, point, share), rest.x, rest.y) > -0.02 - share * slack;
             if is_through && share > farthest {
                 farthest = share;
                 found = rest.z;
