@@ -138,7 +138,7 @@ pub use wgpu;
 pub use why::{Explanation, Hindrance, LampReach, Link};
 pub use world::World;
 
-#[cfg(all(doctest, feature = "gpu"))]
+#[cfg(all(doctest, feature = "gpu", feature = "gltf"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct EmbeddingGuide;
 
