@@ -154,6 +154,17 @@ fn a_bright_lamp_rolls_off_and_keeps_its_shape() {
 }
 
 #[test]
+fn a_bright_red_lamp_takes_nothing_from_a_white_one() {
+    let white = torch(ROOM + vec3(0.0, 4.0, 1.5));
+    let red = with(white, |lamp| (lamp.color, lamp.intensity) = (Vec3::X, 20.0));
+    let [alone, both] = [&[white][..], &[white, red]].map(|lamps| {
+        let world = lit_by(sealed_room(ROOM, &paint(WHITE)), lamps.to_vec());
+        shoot(&world, &facing_the_wall(), lit()).color(UVec2::new(96, 72))
+    });
+    assert!(both[0] > alone[0] + 10 && both[1..] == alone[1..], "{alone:?} and {both:?}");
+}
+
+#[test]
 fn a_lamp_of_a_dat_file_is_no_white_disc_under_retail_rules() {
     // As the importer gives one of intensity 100 and falloff 5. It is 1 m from the wall.
     let lamp = with(PointLight::new(ROOM + vec3(0.0, 4.0, 1.5), vec3(0.6, 0.4, 0.2), 6.5), |lamp| {

@@ -82,14 +82,14 @@ fn matte(in: Fragment, color: vec3f) -> vec3f {
     return color;
 }
 
-// From linear light of any strength to what a screen can show. Above the knee it nears white slowly, and keeps its hue.
+// From linear light of any strength to what a screen can show. Above the knee it nears white slowly.
+// Each channel goes by itself, so that more light of one colour never dims another.
 fn roll_off(color: vec3f) -> vec3f {
     if SHADING != MODERN {
         return saturate(color);
     }
-    let peak = max(max(color.r, color.g), max(color.b, KNEE));
-    let shown = 1.0 - (1.0 - KNEE) * inverseSqrt(1.0 + 2.0 * (peak - KNEE) / (1.0 - KNEE));
-    return mix(vec3(shown), color * (shown / peak), 1.0 / (1.0 + 0.04 * (peak - shown)));
+    let excess = max(color - KNEE, vec3(0.0)) / (1.0 - KNEE);
+    return min(color, 1.0 - (1.0 - KNEE) * inverseSqrt(1.0 + 2.0 * excess));
 }
 
 // Emission is shown as authored up to white. Past that it pales.
