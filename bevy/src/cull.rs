@@ -129,11 +129,14 @@ pub(crate) fn cull(
             }
         }
         doorways.clear();
+        let plan = rooms.plan_for(&view);
+        // An outline may be too large for its opening. Rooms have it trimmed, so it is an occluder only without them.
+        let has_rooms = plan.as_ref().is_some_and(|plan| plan.found.room_count() > 0);
         for (entity, outline) in doors.shut_to(&view) {
-            occluders.push((entity.to_bits(), &outline.mesh, Affine3A::IDENTITY));
+            occluders.extend((!has_rooms).then_some((entity.to_bits(), &outline.mesh, Affine3A::IDENTITY)));
             doorways.push(outline.doorway());
         }
-        let engine = rooms.plan_for(&view).map_or(&mut *roomless, |plan| {
+        let engine = plan.map_or(&mut *roomless, |plan| {
             doors.set_portals(&view, plan, doorways);
             &mut plan.engine
         });

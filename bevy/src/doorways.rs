@@ -4,10 +4,10 @@ use bevy_ecs::entity::EntityHashMap;
 use bevy_ecs::prelude::*;
 use bevy_platform::collections::HashMap;
 use framewalk::glam::Vec3;
+use framewalk::rooms::{LEAF_REACH, is_covered};
 use framewalk::{Aabb, PortalId};
 
-use crate::cover::is_covered;
-use crate::openings::{LEAF_REACH, Outline};
+use crate::openings::Outline;
 use crate::pieces::Piece;
 use crate::rest::Now;
 use crate::roles::Role;

@@ -1,10 +1,10 @@
 #![doc = include_str!("../README.md")]
 
 mod camera;
-mod cover;
 mod cull;
 mod doorways;
 mod engine;
+mod frames;
 mod in_room;
 mod marks;
 mod meshes;
@@ -77,6 +77,7 @@ impl Plugin for FramewalkPlugin {
             meshes::drop_stale_meshes,
             pieces::follow_pieces,
             openings::follow_openings,
+            frames::find_frames,
             rooms::follow_rooms,
             doorways::follow_leaves,
             in_room::locate,

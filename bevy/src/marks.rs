@@ -50,7 +50,8 @@ impl Portal {
 /// Whether a door is open. Flipping it takes effect in the same frame.
 ///
 /// On a [`Portal`], it is taken at its word: nothing is seen through the portal while it is shut. What is within half a
-/// metre of the portal stays, since that is where your leaf is. So open it when the leaf starts to move.
+/// metre of the portal stays, since that is where your leaf is. So open it when the leaf starts to move. Make such a portal
+/// fit its opening: while there are no current rooms, its whole outline hides things.
 ///
 /// On any other entity, it says that the meshes of that entity and its descendants are a leaf. A leaf hides things as an
 /// [`Occluder`] does, but is no wall. A shut leaf shuts a portal for as long as it really covers it, so it may swing or

@@ -4,6 +4,7 @@ use bevy_ecs::prelude::*;
 use bevy_mesh::Mesh3d;
 use framewalk::rooms::without_ending;
 
+use crate::frames::MayBeFrame;
 use crate::{Door, Occluder, Portal, Prop, Room};
 
 /// A node whose own meshes only mark something, and are not drawn.
@@ -13,11 +14,11 @@ pub(crate) struct Undrawn;
 /// Marks the entities whose names have a suffix of the level format.
 pub(crate) fn mark_by_names(
     mut commands: Commands,
-    named: Query<(Entity, &Name, Has<Mesh3d>, Option<&ChildOf>), Changed<Name>>,
+    named: Query<(Entity, &Name, Has<Mesh3d>, Has<Door>, Option<&ChildOf>), Changed<Name>>,
     nodes: Query<&Name, Without<Mesh3d>>,
     parents: Query<&ChildOf>,
 ) {
-    for (entity, name, has_mesh, child_of) in &named {
+    for (entity, name, has_mesh, has_door, child_of) in &named {
         // bevy_gltf puts each primitive beneath its node, and names it after its mesh and its material.
         if has_mesh && child_of.is_some_and(|child_of| nodes.contains(child_of.parent())) {
             continue;
@@ -29,8 +30,8 @@ pub(crate) fn mark_by_names(
             entity.try_insert_if_new((Portal::default(), Undrawn));
         } else if ends_in("-bound") && above.any(|name| without_ending(name, "-room").is_some()) {
             entity.try_insert_if_new(Undrawn);
-        } else if ends_in("-door") {
-            entity.try_insert_if_new(Door::Shut);
+        } else if ends_in("-door") && !has_door {
+            entity.try_insert((Door::Shut, MayBeFrame::default()));
         } else if ends_in("-prop") {
             entity.try_insert_if_new(Prop);
         } else if ends_in("-room") {

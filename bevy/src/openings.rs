@@ -4,6 +4,7 @@ use bevy_camera::visibility::InheritedVisibility;
 use bevy_ecs::prelude::*;
 use bevy_transform::components::GlobalTransform;
 use framewalk::glam::{Affine3A, Vec3};
+use framewalk::rooms::LEAF_REACH;
 use framewalk::{Aabb, Mesh, MeshDesc};
 
 use crate::meshes::opaque;
@@ -12,9 +13,6 @@ use crate::rest::{Now, Rest};
 use crate::roles::Role;
 use crate::space::placement;
 use crate::{Door, Portal};
-
-/// How far from its portal a door's leaf may stand, in metres.
-pub(crate) const LEAF_REACH: f32 = 0.5;
 
 /// A portal in the engine's space.
 #[derive(Clone)]

@@ -83,6 +83,28 @@ fn a_named_portal_is_never_drawn_nor_a_wall_and_its_named_children_are_not_part_
 }
 
 #[test]
+fn a_wall_with_a_doorway_is_no_leaf_whatever_its_name_and_whenever_its_portal_comes() {
+    for frames_before_portal in [0, 3] {
+        let mut game = Game::new();
+        let ([wall, leaf], cube) =
+            (["wall-door", "front-door"].map(|name| node(&mut game, name)), game.cube.clone());
+        for (node, x, y, width, height) in [
+            (wall, -1.0, 0.5, 1.0, 3.0),
+            (wall, 1.0, 0.5, 1.0, 3.0),
+            (wall, 0.0, 1.5, 1.0, 1.0),
+            (leaf, 0.0, 0.0, 1.0, 2.0),
+        ] {
+            let part = primitive(&mut game, node, "Cube", &cube);
+            game.entity(part).insert(Transform::from_xyz(x, y, 0.0).with_scale(vec3(width, height, 0.2)));
+        }
+        (0..frames_before_portal).for_each(|_| game.app.update());
+        game.spawn(Portal::rectangle(1.0, 2.0));
+        game.app.update();
+        assert_eq!([wall, leaf].map(|node| game.entity(node).contains::<Door>()), [false, true]);
+    }
+}
+
+#[test]
 fn a_bound_is_left_undrawn_only_beneath_a_room() {
     for (parent, is_drawn) in [("hall-room", false), ("station", true)] {
         let mut game = Game::new();

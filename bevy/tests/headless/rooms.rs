@@ -96,6 +96,24 @@ fn a_portals_own_door_shuts_it_without_a_leaf() {
 }
 
 #[test]
+fn a_shut_portal_that_is_too_large_hides_nothing_past_the_end_of_its_wall() {
+    let mut house = House::new();
+    house.game.entity(house.leaf).despawn();
+    let portal = house.nearest::<Portal>(FRONT_DOOR);
+    // It reaches a metre past the corner of the house.
+    let corners = [(-3.5, -1.1), (0.6, -1.1), (0.6, 1.1), (-3.5, 1.1)].map(|(x, y)| vec3(x, y, 0.0));
+    house.game.entity(portal).insert((Portal::polygon(corners), Door::Shut));
+    let barrel = house.game.block(vec3(-5.7, 1.0, 3.0), Vec3::splat(0.1));
+    let beside = house.game.camera(vec3(-5.7, 1.0, 10.0), vec3(-5.7, 1.0, 0.0));
+    house.game.app.update();
+    house.game.await_rooms();
+    assert!(house.game.sees(beside, barrel));
+    // Once it has come to rest, the rooms are found with it.
+    house.game.run_until(|game| !game.visible(house.camera).contains(&house.table));
+    assert!(house.game.rooms().are_current() && house.game.sees(beside, barrel));
+}
+
+#[test]
 fn a_leaf_shuts_a_portal_only_while_it_covers_it() {
     let mut house = House::new();
     let shut = *house.game.edit::<Transform>(house.leaf);

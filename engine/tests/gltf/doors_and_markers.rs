@@ -25,8 +25,8 @@ fn sees_table(level: &Level) -> bool {
 
 #[test]
 fn a_door_swings_about_its_origin_and_shuts_its_portal() {
-    // In the middle of the wall, in each of its faces, and hung before it.
-    for x in [4.0, 3.85, 4.15, 4.19, 4.25] {
+    // In the middle of the wall, in each of its faces, and hung against it.
+    for x in [4.0, 3.85, 4.15, 4.19] {
         let mut file = cottage();
         add_leaf(&mut file, "inner-door", [x, 1.5], 1.0, 0.0);
         let mut level = file.level();
@@ -84,6 +84,31 @@ fn a_door_that_one_sees_through_or_past_hides_nothing() {
 }
 
 #[test]
+fn a_leaf_shuts_its_portal_only_if_it_leaves_no_more_than_cracks() {
+    let panel = |[left, right, bottom, top]: [f32; 4]| cuboid([-0.02, left, bottom], [0.02, right, top]);
+    let hatch =
+        [[0.0, 0.45, 0.0, 2.0], [0.55, 1.0, 0.0, 2.0], [0.45, 0.55, 0.0, 1.5], [0.45, 0.55, 1.6, 2.0]];
+    let sheet = vec![vec![[0.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 1.0, 2.0], [0.0, 0.0, 2.0]]];
+    for (case, x, faces, is_two_sided, is_seen) in [
+        ("cracks", 4.0, panel([0.01, 0.99, 0.02, 1.99]), false, false),
+        ("two-sided sheet", 4.0, sheet.clone(), true, false),
+        ("one-sided sheet", 4.0, sheet, false, true),
+        ("hatch", 4.0, hatch.map(panel).concat(), false, true),
+        ("short", 4.0, panel([0.0, 1.0, 0.0, 1.9]), false, true),
+        ("narrow", 4.0, panel([0.0, 0.9, 0.0, 2.0]), false, true),
+        ("clear of the wall", 4.3, panel([0.0, 1.0, 0.0, 2.0]), false, true),
+    ] {
+        let mut file = cottage();
+        let leaf = file.add("inner-door", &faces, None);
+        file.json["nodes"][leaf]["translation"] = json!(y_up([x, 1.5, 0.0]));
+        file.paint(leaf, json!({"doubleSided": is_two_sided}));
+        let level = file.level();
+        assert!(level.world.door(level.object("inner-door")).is_some(), "{case}");
+        assert_eq!(sees_table(&level), is_seen, "{case}");
+    }
+}
+
+#[test]
 fn a_door_of_marked_rooms_shuts_their_portal() {
     let mut file = two_rooms(&[door()]);
     file.add("table-prop", &trinket(6.0, 2.0), Some(KITCHEN));
@@ -120,4 +145,17 @@ fn named_empties_and_custom_properties_are_markers() {
     let spawn = level.world.marker("spawn").unwrap().place;
     assert_eq!(level.file.names.cell(spawn.location.cell().unwrap()), "kitchen");
     assert_near(spawn.rotation * Vec3::Y, [-1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn an_empty_with_no_mesh_beneath_it_is_a_marker_though_it_is_named_like_a_mesh() {
+    let (mut file, names) = (cottage(), ["exit-door", "x-prop", "blue-portal"]);
+    for name in names {
+        file.node(json!({"name": name, "translation": y_up(IN_HALL)}), None);
+    }
+    let group = file.node(json!({"name": "shelf-prop"}), None);
+    file.add("vase", &trinket(1.0, 1.0), Some(group));
+    let level = file.level();
+    level.assert_clean();
+    assert_eq!(level.world.markers(at(IN_HALL).block()).map(|own| own.name).collect::<Vec<_>>(), names);
 }

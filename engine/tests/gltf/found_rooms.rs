@@ -72,6 +72,31 @@ fn pieces_with_round_edges_close_a_room() {
 }
 
 #[test]
+fn a_room_with_more_cracks_than_a_cell_has_portals_is_seen_through_each() {
+    // A screen across the kitchen, with 34 by 34 holes of 1.5 cm, 7 cm apart.
+    let mut bars = Vec::new();
+    for bar in 0..=34_u8 {
+        let from = if bar == 0 { -0.1 } else { 0.2 + f32::from(bar) * 0.07 };
+        let to = |end: f32| if bar == 34 { end } else { 0.255 + f32::from(bar) * 0.07 };
+        for [left, right, bottom, top] in [[from, to(4.1), -0.1, 3.1], [-0.1, 4.1, from, to(3.1)]] {
+            bars.push(vec![[5.5, left, bottom], [5.5, right, bottom], [5.5, right, top], [5.5, left, top]]);
+        }
+    }
+    let mut file = Gltf::new();
+    add_cottage(&mut file, false, cuboid, |_| None);
+    let screen = file.add("screen", &bars, None);
+    file.paint(screen, json!({"doubleSided": true}));
+    file.add("shelves", &cuboid([6.0, 0.1, 0.1], [6.1, 3.9, 2.9]), None);
+    let level = file.level();
+    level.assert_clean();
+    assert_ne!(level.room_at(IN_KITCHEN), level.room_at([7.0, 2.0, 1.0]));
+    for hole in 0..34 * 34_u16 {
+        let [y, z] = [hole % 34, hole / 34].map(|step| 0.2625 + f32::from(step) * 0.07);
+        assert!(level.shows("shelves", [5.46, y, z], Vec3::X), "hole {hole}");
+    }
+}
+
+#[test]
 fn a_dungeon_has_no_outdoors() {
     let mut file = Gltf::new();
     add_cottage(&mut file, false, cuboid, |_| None);

@@ -4,7 +4,6 @@ use std::f32::consts::TAU;
 
 use framewalk::glam::Vec3;
 use framewalk::gltf::ORIGIN;
-use serde_json::json;
 
 use crate::builder::Gltf;
 use crate::shapes::*;
@@ -154,10 +153,9 @@ fn a_portal_with_a_wall_over_it_is_named() {
 #[test]
 fn a_portal_without_area_is_named() {
     let mut file = two_rooms(&[door()]);
-    file.node(json!({"name": "empty-portal"}), None);
     file.add("line-portal", &[vec![[1.0, 1.0, 0.0], [1.0, 1.0, 1.0], [1.0, 1.0, 2.0]]], None);
     let level = file.level();
-    assert_says(&level.faults(), &["\"empty-portal\": has no area", "\"line-portal\": has no area"]);
+    assert_says(&level.faults(), &["\"line-portal\": has no area"]);
     assert_joined(&level);
 }
 

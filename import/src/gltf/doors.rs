@@ -5,7 +5,7 @@ use std::f32::consts::{FRAC_PI_2, PI};
 
 use framewalk_walk::geometry::{edges, fan, within_edges};
 use framewalk_walk::rays::{Ray, Tree};
-use framewalk_walk::rooms::Sides;
+use framewalk_walk::rooms::{FoundRooms, Sides, Slab, is_covered};
 use framewalk_walk::{
     Aabb, Destination, DoorDesc, Invalid, Model, ObjectDesc, ObjectId, Part, PortalId, Transform,
 };
@@ -20,9 +20,7 @@ use super::portal_shape::PortalShape;
 const SHUT_WITHIN: f32 = 0.02;
 /// How far a shut leaf may be from its portal's plane, as a share of its own width.
 const DEPTH_SHARE: f32 = 0.5;
-/// The share of an opening that shut leaves must hide for it to be shut.
-const HIDDEN_SHARE: f32 = 0.75;
-/// Points a side of the grid that measures that share.
+/// Points a side of the grid that measures how much of an opening a leaf fills.
 const GRID_SIDE: usize = 12;
 
 /// A leaf that stands in a portal.
@@ -32,8 +30,10 @@ pub struct Door {
     axis: Vec3,
     angle: f32,
     open_angle: f32,
-    /// Its triangles when it is shut, each with whether it is opaque.
-    shut: Vec<([Vec3; 3], bool)>,
+    /// Its triangles when it is shut.
+    shut: Vec<[Vec3; 3]>,
+    /// The sides from which each of those hides things.
+    sides: Vec<Option<Sides>>,
 }
 
 fn area([a, b, c]: [Vec3; 3]) -> Vec3 {
@@ -47,11 +47,13 @@ pub fn hang(leaves: Vec<Leaf>, portals: &[PortalShape]) -> (Vec<Door>, Vec<Leaf>
     let (mut doors, mut loose) = (Vec::new(), Vec::new());
     for leaf in leaves {
         let placed = leaf.pieces.iter().flat_map(|Placed { geometry, affine, .. }| {
-            geometry.triangles().map(|(corners, material)| {
-                (corners.map(|corner| affine.transform_point3(corner)), Sides::of(material).is_some())
+            let is_mirrored = affine.matrix3.determinant() < 0.0;
+            geometry.triangles().map(move |([a, b, c], material)| {
+                let corners = if is_mirrored { [a, c, b] } else { [a, b, c] };
+                (corners.map(|corner| affine.transform_point3(corner)), Sides::of(material))
             })
         });
-        let triangles: Vec<_> = placed.collect();
+        let (triangles, sides): (Vec<_>, Vec<_>) = placed.unzip();
         let Some(slab) = Slab::of(&triangles) else {
             loose.push(leaf);
             continue;
@@ -59,7 +61,7 @@ pub fn hang(leaves: Vec<Leaf>, portals: &[PortalShape]) -> (Vec<Door>, Vec<Leaf>
         let reach = slab.middle.distance(leaf.origin) + slab.width;
         let near = tree.meeting(Aabb { min: leaf.origin - reach, max: leaf.origin + reach });
         let fits =
-            near.filter_map(|&portal: &usize| Some((portal, slab.fit(leaf.origin, &portals[portal])?)));
+            near.filter_map(|&portal: &usize| Some((portal, fit(&slab, leaf.origin, &portals[portal])?)));
         let Some((portal, fit)) = fits.min_by(|a, b| a.1.miss.total_cmp(&b.1.miss).then(a.0.cmp(&b.0)))
         else {
             loose.push(leaf);
@@ -74,24 +76,11 @@ pub fn hang(leaves: Vec<Leaf>, portals: &[PortalShape]) -> (Vec<Door>, Vec<Leaf>
         } else {
             fit.angle
         };
-        let shut = triangles.into_iter().map(|(corners, is_opaque)| (corners.map(shut), is_opaque)).collect();
+        let shut = triangles.into_iter().map(|corners| corners.map(shut)).collect();
         let open_angle = fit.angle.abs().max(FRAC_PI_2).copysign(sense);
-        doors.push(Door { leaf, portal, axis: fit.axis, angle: fit.angle, open_angle, shut });
+        doors.push(Door { leaf, portal, axis: fit.axis, angle: fit.angle, open_angle, shut, sides });
     }
     (doors, loose)
-}
-
-/// The broad faces of a leaf.
-struct Slab {
-    normal: Vec3,
-    middle: Vec3,
-    /// In metres: its thickness, and the side of a square of its area.
-    thickness: f32,
-    width: f32,
-    /// Whether it has nothing at its middle, as a frame or a wall with a doorway has not.
-    is_hollow: bool,
-    /// From its middle to its farthest corner, in metres.
-    radius: f32,
 }
 
 /// How a leaf would stand in a portal.
@@ -102,66 +91,27 @@ struct Fit {
     miss: f32,
 }
 
-impl Slab {
-    fn of(triangles: &[([Vec3; 3], bool)]) -> Option<Self> {
-        let faces = || triangles.iter().map(|&(corners, _)| (corners, area(corners)));
-        let along =
-            |axis: Vec3| faces().filter(move |(_, area)| area.normalize_or_zero().dot(axis).abs() > 0.9);
-        let sum = |axis: Vec3| along(axis).map(|(_, area)| area * area.dot(axis).signum()).sum::<Vec3>();
-        // The largest triangle of a leaf of planks may be an edge.
-        let largest = faces()
-            .map(|(_, area)| area)
-            .max_by(|a, b| a.length().total_cmp(&b.length()))?
-            .try_normalize()?;
-        let second = faces()
-            .map(|(_, area)| area.reject_from(largest))
-            .max_by(|a, b| a.length().total_cmp(&b.length()))?;
-        let second = second.normalize_or_zero();
-        let sums = [largest, second, largest.cross(second)].map(sum);
-        let (normal, total) =
-            sums.into_iter().max_by(|a, b| a.length().total_cmp(&b.length()))?.normalize_and_length();
-
-        let weighted =
-            || along(normal).map(|(corners, area)| (corners.into_iter().sum::<Vec3>() / 3.0, area.length()));
-        let weight: f32 = weighted().map(|(_, area)| area).sum();
-        let first = triangles[0].0[0];
-        let middle = first + weighted().map(|(at, area)| (at - first) * area).sum::<Vec3>() / weight;
-        let depth = weighted().map(|(at, area)| normal.dot(at - middle).abs() * area).sum::<f32>() / weight;
-        let line = Ray { start: f32::NEG_INFINITY, ..Ray::new(middle, normal) };
-        let corners = triangles.iter().flat_map(|&(corners, _)| corners);
-        middle.is_finite().then(|| Self {
-            normal,
-            middle,
-            thickness: 2.0 * depth,
-            width: (total / 2.0).sqrt(),
-            is_hollow: faces().all(|(corners, _)| line.crosses(corners).is_none()),
-            radius: corners.map(|corner| corner.distance(middle)).fold(0.0, f32::max),
-        })
-    }
-
-    fn fit(&self, origin: Vec3, portal: &PortalShape) -> Option<Fit> {
-        let (normal, middle) = (portal.plane.normal, portal.middle());
-        let across = normal.cross(self.normal);
-        let axis = match across.length() > SHUT_WITHIN {
-            true => across.normalize(),
-            false if normal.z.abs() < 0.7 => Vec3::Z.reject_from(normal).normalize(),
-            false => nearest_edge(&portal.polygon, origin),
-        };
-        let axis = if axis.z < 0.0 { -axis } else { axis };
-        let least = axis.dot(across).atan2(normal.dot(self.normal));
-        let fits = [least, least - PI.copysign(least)].map(|angle| {
-            let angle = if angle.abs() <= SHUT_WITHIN { 0.0 } else { angle };
-            let shut = origin + Quat::from_axis_angle(axis, -angle) * (self.middle - origin);
-            // A leaf that turns about its middle fits either way round, and is the less open.
-            (shut, Fit { axis, angle, miss: shut.distance(middle) + angle.abs() * 0.01 * self.width })
-        });
-        let (shut, fit) = fits.into_iter().min_by(|a, b| a.1.miss.total_cmp(&b.1.miss))?;
-        let is_frame =
-            self.is_hollow && portal.polygon.iter().all(|corner| corner.distance(shut) < self.radius);
-        let stands_in = portal.plane.distance(shut).abs() <= DEPTH_SHARE * self.width.max(self.radius / 2.0)
-            && within_edges(&portal.polygon, normal, shut, 0.0);
-        (stands_in && !is_frame).then_some(fit)
-    }
+fn fit(slab: &Slab, origin: Vec3, portal: &PortalShape) -> Option<Fit> {
+    let (normal, middle) = (portal.plane.normal, portal.middle());
+    let across = normal.cross(slab.normal);
+    let axis = match across.length() > SHUT_WITHIN {
+        true => across.normalize(),
+        false if normal.z.abs() < 0.7 => Vec3::Z.reject_from(normal).normalize(),
+        false => nearest_edge(&portal.polygon, origin),
+    };
+    let axis = if axis.z < 0.0 { -axis } else { axis };
+    let least = axis.dot(across).atan2(normal.dot(slab.normal));
+    let fits = [least, least - PI.copysign(least)].map(|angle| {
+        let angle = if angle.abs() <= SHUT_WITHIN { 0.0 } else { angle };
+        let shut = origin + Quat::from_axis_angle(axis, -angle) * (slab.middle - origin);
+        // A leaf that turns about its middle fits either way round, and is the less open.
+        (shut, Fit { axis, angle, miss: shut.distance(middle) + angle.abs() * 0.01 * slab.width })
+    });
+    let (shut, fit) = fits.into_iter().min_by(|a, b| a.1.miss.total_cmp(&b.1.miss))?;
+    let is_frame = slab.frames(portal.polygon.iter().map(|corner| corner - shut + slab.middle));
+    let stands_in = portal.plane.distance(shut).abs() <= DEPTH_SHARE * slab.width.max(slab.radius / 2.0)
+        && within_edges(&portal.polygon, normal, shut, 0.0);
+    (stands_in && !is_frame).then_some(fit)
 }
 
 /// The direction of the edge that is nearest to a point. At a corner it is the longer.
@@ -181,10 +131,24 @@ impl Door {
         let depth = plane.distance(middle).min(thickness / 2.0).max(-thickness / 2.0);
         Some((self.portal, middle - plane.normal * depth))
     }
+
+    /// Its opaque triangles when it is shut, each counter-clockwise from a side that is drawn.
+    fn fronts(&self) -> impl Iterator<Item = [Vec3; 3]> {
+        self.shut.iter().zip(&self.sides).flat_map(|(&[a, b, c], &sides)| {
+            [sides.map(|_| [a, b, c]), (sides == Some(Sides::Both)).then_some([a, c, b])]
+                .into_iter()
+                .flatten()
+        })
+    }
 }
 
-/// Adds each leaf as one object, and shuts the portals whose leaves are all shut.
-pub fn lay_out(doors: &[Door], maker: &mut ObjectMaker<'_, '_>, map: &mut Map) -> Result<(), Invalid> {
+/// Adds each leaf as one object, and shuts the portals whose leaves are all shut and cover them.
+pub fn lay_out(
+    doors: &[Door],
+    found: Option<&FoundRooms>,
+    maker: &mut ObjectMaker<'_, '_>,
+    map: &mut Map,
+) -> Result<(), Invalid> {
     let mut by_portal: HashMap<usize, Vec<&Door>> = HashMap::new();
     doors.iter().for_each(|door| by_portal.entry(door.portal).or_default().push(door));
     for door in doors {
@@ -198,15 +162,16 @@ pub fn lay_out(doors: &[Door], maker: &mut ObjectMaker<'_, '_>, map: &mut Map) -
             let portal = &owner.portals[usize::from(index)];
             let offset = owner.transform.position - in_block(Vec3::ZERO, cell.block());
             let polygon: Vec<_> = portal.polygon.iter().map(|corner| corner + offset).collect();
-            let [own, _] = shares(&polygon, &[door]);
+            let own = share(&polygon, door);
             let filled = own * fan(&polygon).map(area).sum::<Vec3>().length();
             (own > 0.0).then_some((filled, cell, index, portal.to, polygon))
         });
         if let Some((_, cell, index, to, polygon)) = openings.max_by(|a, b| a.0.total_cmp(&b.0)) {
             let in_it: Vec<_> =
-                sharers.iter().copied().filter(|&other| shares(&polygon, &[other])[0] > 0.0).collect();
-            let [covered, hidden] = shares(&polygon, &in_it);
-            desc.see_through = hidden < covered || hidden < HIDDEN_SHARE;
+                sharers.iter().copied().filter(|&other| share(&polygon, other) > 0.0).collect();
+            let fronts: Vec<_> = in_it.iter().flat_map(|other| other.fronts()).collect();
+            let is_in_wall = |point| found.is_some_and(|found| found.is_solid(point));
+            desc.see_through = !is_covered(&polygon, &fronts, is_in_wall);
             desc.portals.push((cell.number(), index));
             map.cell_mut(cell).portals[usize::from(index)].closed =
                 !desc.see_through && in_it.iter().all(|other| other.angle == 0.0);
@@ -232,8 +197,8 @@ pub fn lay_out(doors: &[Door], maker: &mut ObjectMaker<'_, '_>, map: &mut Map) -
     Ok(())
 }
 
-/// The shares of an opening that some shut leaves cover, and that they hide.
-fn shares(polygon: &[Vec3], doors: &[&Door]) -> [f32; 2] {
+/// The share of an opening that a shut leaf fills.
+fn share(polygon: &[Vec3], door: &Door) -> f32 {
     let normal = fan(polygon).map(area).sum::<Vec3>().normalize_or_zero();
     let across = (polygon[1] - polygon[0]).normalize_or_zero();
     let frame = Transform {
@@ -245,15 +210,11 @@ fn shares(polygon: &[Vec3], doors: &[&Door]) -> [f32; 2] {
         let steps = Vec3::new((index % GRID_SIDE) as f32, (index / GRID_SIDE) as f32, 0.0) + 0.5;
         frame.apply(min + (max - min) * steps / GRID_SIDE as f32)
     });
-    let (mut count, mut covered, mut hidden) = (0.0_f32, 0.0, 0.0);
+    let (mut count, mut filled) = (0.0_f32, 0.0);
     for point in grid.filter(|&point| within_edges(polygon, normal, point, 0.0)) {
         let line = Ray { start: f32::NEG_INFINITY, ..Ray::new(point, normal) };
-        let met =
-            doors.iter().flat_map(|door| &door.shut).filter(|(corners, _)| line.crosses(*corners).is_some());
-        let is_opaque = met.map(|&(_, is_opaque)| is_opaque).max();
         count += 1.0;
-        covered += f32::from(is_opaque.is_some());
-        hidden += f32::from(is_opaque == Some(true));
+        filled += f32::from(door.shut.iter().any(|&corners| line.crosses(corners).is_some()));
     }
-    [covered, hidden].map(|share| share / count.max(1.0))
+    filled / count.max(1.0)
 }

@@ -103,16 +103,15 @@ impl<'a> Level<'a> {
         meshes: &mut Meshes<'a>,
         warnings: &mut Warnings,
     ) -> Result<Self, Invalid> {
-        let nodes = &document.root.nodes;
+        let (nodes, tops) = (&document.root.nodes, top_nodes(document)?);
         let mut sorter = NodeSorter {
             meshes,
             warnings,
-            markers: MarkerTest::new(document),
+            markers: MarkerTest::new(document, &tops),
             level: Self::default(),
             placed: 0,
         };
-        let mut pending: Vec<_> =
-            top_nodes(document)?.into_iter().rev().map(|top| (top, Context::default())).collect();
+        let mut pending: Vec<_> = tops.into_iter().rev().map(|top| (top, Context::default())).collect();
         let mut visited = vec![false; nodes.len()];
         while let Some((index, mut context)) = pending.pop() {
             let node = look_up("node", nodes, index)?;
@@ -191,7 +190,7 @@ impl<'a> NodeSorter<'a, '_> {
         // An optimiser moves a node's mesh to an unnamed child, which then goes by the node's name.
         let lent = context.name.take().filter(|_| node.name.as_ref().is_none_or(String::is_empty));
         if lent.is_none() {
-            self.read_name(name, context);
+            self.read_name(index, name, context);
         }
         if node.mesh.is_none() {
             context.name = lent.clone().or_else(|| node.name.as_deref().map(Rc::from));
@@ -228,7 +227,7 @@ impl<'a> NodeSorter<'a, '_> {
     }
 
     /// Starts what the ending of a node's name says that it is.
-    fn read_name(&mut self, name: &str, context: &mut Context) {
+    fn read_name(&mut self, index: usize, name: &str, context: &mut Context) {
         let (level, origin) = (&mut self.level, context.affine.translation.into());
         if let Some(name) = without_ending(name, "-building") {
             (context.building, context.room) = (Some(level.buildings.len()), None);
@@ -247,7 +246,7 @@ impl<'a> NodeSorter<'a, '_> {
                 pieces: Vec::new(),
                 building: context.building,
             });
-        } else if without_ending(name, "-portal").is_some() {
+        } else if without_ending(name, "-portal").is_some() && self.markers.holds_mesh(index) {
             context.portal = level.portals.len();
             level.portals.push((name.into(), Geometry::default()));
         }

@@ -11,20 +11,37 @@ use super::ORIGIN;
 use super::document::Document;
 use super::level::MAX_EXTENT;
 use super::map::{Map, block_under, in_block};
+use super::nodes::descend;
 use crate::files::Warnings;
 
-const ENDINGS: [&str; 6] = ["-room", "-building", "-portal", "-prop", "-door", "-bound"];
+/// These give any node a meaning.
+const ENDINGS: [&str; 3] = ["-room", "-building", "-bound"];
+/// These give one only to a node that has a mesh, or has one beneath it.
+const MESH_ENDINGS: [&str; 3] = ["-portal", "-prop", "-door"];
 
 /// Tells which nodes are markers.
 pub struct MarkerTest<'a> {
     nodes: &'a [Node],
     joints: HashSet<usize>,
+    /// The nodes that have a mesh, or have one beneath them.
+    holders: HashSet<usize>,
 }
 
 impl<'a> MarkerTest<'a> {
-    pub fn new(document: &'a Document) -> Self {
+    pub fn new(document: &'a Document, tops: &[usize]) -> Self {
         let joints = document.root.skins.iter().flat_map(|skin| &skin.joints).map(|joint| joint.value());
-        Self { nodes: &document.root.nodes, joints: joints.collect() }
+        let (nodes, mut holders) = (&document.root.nodes, HashSet::new());
+        for (index, parent) in descend(nodes, tops.iter().copied()).into_iter().rev() {
+            if nodes[index].mesh.is_some() || holders.contains(&index) {
+                holders.extend([index].into_iter().chain(parent));
+            }
+        }
+        Self { nodes, joints: joints.collect(), holders }
+    }
+
+    /// Whether a node has a mesh, or has one beneath it.
+    pub fn holds_mesh(&self, index: usize) -> bool {
+        self.holders.contains(&index)
     }
 
     /// The marker of a node that has custom properties, or is a named empty with no other meaning. It is in the
@@ -39,11 +56,14 @@ impl<'a> MarkerTest<'a> {
                 || node.extensions.as_ref().is_some_and(|all| all.khr_lights_punctual.is_some())
         };
         let mut children = node.children.iter().flatten().filter_map(|child| self.nodes.get(child.value()));
+        let has_any =
+            |endings: [&str; 3]| endings.iter().any(|ending| without_ending(name, ending).is_some());
+        let has_meaning = has_any(ENDINGS) || has_any(MESH_ENDINGS) && self.holds_mesh(index);
         let is_empty = node.name.as_ref().is_some_and(|name| !name.is_empty())
             && !is_filled(node)
             && !children.any(|child| child.name.is_none() && is_filled(child))
             && !self.joints.contains(&index)
-            && ENDINGS.iter().all(|ending| without_ending(name, ending).is_none());
+            && !has_meaning;
         (is_empty || extras.is_some()).then(|| {
             let transform = Transform { position: affine.translation.into(), rotation: rotation_of(affine) };
             let mut marker = MarkerDesc::new(name, transform);

@@ -146,11 +146,11 @@ fn import(
         .for_each(|number| warnings.dropped(format_args!("animation {number}"), "motion"));
     let (mut meshes, mut map) = (Meshes::new(document, materials), Map::default());
     let mut level = Level::read(document, &mut meshes, warnings)?;
-    let rooms::Outcome { doors, faults, leaks } =
+    let rooms::Outcome { doors, found, faults, leaks } =
         rooms::lay_out(&mut level, &mut meshes, &mut map, warnings)?;
     let mut maker = ObjectMaker::new(&mut meshes);
     maker.lay_out(&level.objects, &mut map)?;
-    doors::lay_out(&doors, &mut maker, &mut map)?;
+    doors::lay_out(&doors, found.as_ref(), &mut maker, &mut map)?;
     if map.blocks.is_empty() {
         warnings.add("the scene", "has nothing to draw");
     }

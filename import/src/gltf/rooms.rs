@@ -14,6 +14,8 @@ use crate::files::Warnings;
 /// What is left to do, and to tell.
 pub struct Outcome {
     pub doors: Vec<Door>,
+    /// `None` if the rooms are as they were marked.
+    pub found: Option<FoundRooms>,
     pub faults: Vec<Invalid>,
     pub leaks: Vec<Leak>,
 }
@@ -36,9 +38,9 @@ pub fn lay_out(
         true => try_marked(level, &portals, &doors, meshes, map, &mut faults, warnings)?,
         false => Some(found::find(level, &portals, &doors)?),
     };
-    let Some(found) = found else { return Ok(Outcome { doors, faults, leaks: Vec::new() }) };
+    let Some(found) = found else { return Ok(Outcome { doors, found: None, faults, leaks: Vec::new() }) };
     faults.extend_from_slice(found.faults());
-    Ok(Outcome { leaks: found::lay_out(level, &found, map)?, doors, faults })
+    Ok(Outcome { leaks: found::lay_out(level, &found, map)?, doors, found: Some(found), faults })
 }
 
 /// Lays the level out as it is marked. If its rooms share walls, it gives the found rooms in place of that.

@@ -14,6 +14,7 @@
 mod bsp;
 mod convex;
 mod cover;
+mod doors;
 mod drafts;
 mod flood;
 mod found;
@@ -24,16 +25,19 @@ mod relief;
 mod scene;
 mod search;
 mod shape;
+mod slab;
 mod spaces;
 
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
 
+pub use self::doors::{LEAF_REACH, is_covered};
 pub use self::found::{FoundRooms, Spaces};
 pub use self::layout::Layout;
 pub use self::leaks::Leak;
 use self::scene::Scene;
+pub use self::slab::Slab;
 use crate::invalid::check_point;
 pub use crate::names::without_ending;
 use crate::{Aabb, Blend, Invalid, MaterialDesc, Mesh, require};

@@ -15,8 +15,9 @@ use crate::block::{Leaf, convex_outline, with_few_corners};
 
 /// How far the polygon of a crack extends past it, in metres.
 const MARGIN: f64 = 0.002;
-/// Cracks in one plane share a rectangle if that is at most this many times their own area.
-const MERGED_GROWTH: f64 = 2.0;
+/// Cracks in one plane share a rectangle if that is at most this many times their own area. A room that has
+/// too many takes the next of these. The last leaves one rectangle in each plane.
+pub(super) const MERGED_GROWTHS: [f64; 4] = [2.0, 8.0, 64.0, f64::MAX];
 /// How many of the latest rectangles a crack is tried with.
 const MERGE_TRIES: usize = 64;
 
@@ -42,8 +43,9 @@ pub(super) fn room_of(space: Destination) -> Option<usize> {
     if let Destination::Cell(room) = space { Some(room.into()) } else { None }
 }
 
-/// The author's portals come first, in their order, and of one portal the largest opening.
-pub(super) fn find(flood: &Flood<'_>, spaces: &[Leaf]) -> Vec<Opening> {
+/// The author's portals come first, in their order, and of one portal the largest opening. `steps` has each room's row of
+/// [`MERGED_GROWTHS`].
+pub(super) fn find(flood: &Flood<'_>, spaces: &[Leaf], steps: &[usize]) -> Vec<Opening> {
     type Group<'a> = (Plane, Vec<&'a [DVec3]>);
     let mut groups: BTreeMap<_, Group<'_>> = BTreeMap::new();
     for (region, own) in (0..).zip(spaces).filter(|(_, own)| !own.is_solid) {
@@ -80,9 +82,10 @@ pub(super) fn find(flood: &Flood<'_>, spaces: &[Leaf]) -> Vec<Opening> {
 
     let mut openings = Vec::new();
     for ((cause, sides, _), (plane, windows)) in groups {
+        let step = sides.into_iter().flatten().map(|room| steps[room]).max().unwrap_or(0);
         let polygons = match cause {
             Cause::Portal(_) => vec![outline(&windows, plane)],
-            _ => rectangles(windows, plane),
+            _ => rectangles(windows, plane, MERGED_GROWTHS[step]),
         };
         openings.extend(polygons.into_iter().map(|polygon| {
             let area = area_vector(&polygon).length();
@@ -107,7 +110,7 @@ fn outline(windows: &[&[DVec3]], plane: Plane) -> Polygon {
 }
 
 /// A few rectangles that cover some windows of one plane.
-fn rectangles(mut windows: Vec<&[DVec3]>, plane: Plane) -> Vec<Polygon> {
+fn rectangles(mut windows: Vec<&[DVec3]>, plane: Plane, growth: f64) -> Vec<Polygon> {
     windows.sort_by(|a, b| longest_edge(b).1.total_cmp(&longest_edge(a).1));
     // Each has the area of the rectangles that went into it.
     let mut merged: Vec<(Polygon, f64)> = Vec::new();
@@ -117,7 +120,7 @@ fn rectangles(mut windows: Vec<&[DVec3]>, plane: Plane) -> Vec<Polygon> {
         let is_merged = merged.iter_mut().rev().take(MERGE_TRIES).any(|(known, covered)| {
             let both: Vec<_> = known.iter().chain(window).copied().collect();
             let union = rectangle(&both, plane, longest_edge(known).0, 0.0);
-            let fits = area_vector(&union).length() <= MERGED_GROWTH * (*covered + area);
+            let fits = area_vector(&union).length() <= growth * (*covered + area);
             if fits {
                 (*known, *covered) = (union, *covered + area);
             }

@@ -13,7 +13,7 @@ use super::drafts::Drafts;
 use super::flood::{Flood, OUTDOORS, SOLID_REACH, Setting};
 use super::found::{FoundRooms, Room};
 use super::leaks::{Leaks, Place, openness};
-use super::openings::{Cause, Opening, room_of};
+use super::openings::{Cause, MERGED_GROWTHS, Opening, room_of};
 use super::scene::Scene;
 use super::{RoomFinder, openings, spaces, without_ending};
 use crate::block::{Leaf, MAX_PORTALS, ON_PLANE, Partition};
@@ -133,26 +133,23 @@ impl<'a> Site<'a> {
     }
 
     /// Finds the rooms' boxes, and gives the space of each region and the openings. A room with more openings than a
-    /// cell can have loses its smallest cracks, and if that is not enough it is given up.
+    /// cell can have gets fewer and larger polygons over its cracks, and if that is not enough it is given up.
     fn join_rooms(&mut self) -> (Vec<Leaf>, Vec<Opening>) {
         let flood = &self.flood;
-        let mut is_kept = vec![true; flood.rooms.len()];
+        let (mut is_kept, mut steps) = (vec![true; flood.rooms.len()], vec![0; flood.rooms.len()]);
         loop {
             let spaces = spaces::assign(flood, &is_kept);
-            let (mut openings, mut counts) = (openings::find(flood, &spaces), vec![0; flood.rooms.len()]);
-            let needed = openings.iter().filter(|opening| opening.cause != Cause::Crack);
-            needed.flat_map(|opening| opening.sides).flatten().for_each(|room| counts[room] += 1);
+            let (openings, mut counts) = (openings::find(flood, &spaces, &steps), vec![0; flood.rooms.len()]);
+            openings.iter().flat_map(|opening| opening.sides).flatten().for_each(|room| counts[room] += 1);
             if counts.iter().any(|&count| count > MAX_PORTALS) {
-                is_kept.iter_mut().zip(counts).for_each(|(is_kept, count)| *is_kept &= count <= MAX_PORTALS);
+                for room in (0..counts.len()).filter(|&room| counts[room] > MAX_PORTALS) {
+                    match steps[room] + 1 < MERGED_GROWTHS.len() {
+                        true => steps[room] += 1,
+                        false => is_kept[room] = false,
+                    }
+                }
                 continue;
             }
-            openings.retain(|opening| {
-                let rooms = opening.sides.into_iter().flatten();
-                let fits =
-                    opening.cause == Cause::Crack && rooms.clone().all(|room| counts[room] < MAX_PORTALS);
-                rooms.for_each(|room| counts[room] += usize::from(fits));
-                fits || opening.cause != Cause::Crack
-            });
 
             self.rooms = vec![Room { name: String::new(), bounds: None }; flood.rooms.len()];
             for (region, leaf) in flood.regions.iter().zip(&spaces).filter(|(_, leaf)| !leaf.is_solid) {

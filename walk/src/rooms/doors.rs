@@ -1,19 +1,21 @@
 //! Whether the leaves of a door close a doorway, so that one sees neither through them nor round them.
 
-use framewalk::Plane;
-use framewalk::glam::{Vec2, Vec3, vec2};
+use glam::{Vec2, Vec3, vec2};
 
-use crate::openings::LEAF_REACH;
+use crate::Plane;
 
-/// The widest crack that counts as closed, in metres. It is what the engine allows between walls.
-const CRACK: f32 = 0.02;
+/// How far from its portal a door's leaf may stand, in metres.
+pub const LEAF_REACH: f32 = 0.5;
+/// The widest crack that counts as closed, in metres. It is the 2 cm allowed between walls, and a little for rounding.
+const CRACK: f32 = 0.021;
 /// A doorway that is more cracks high than this is never taken as covered.
 const MAX_ROWS: f32 = 2048.0;
 /// Lines of sight are tried straight on, and at 45° four ways. Those find the slats of a shutter, and a leaf that is ajar.
 const SLANTS: [Vec2; 5] = [Vec2::ZERO, Vec2::X, Vec2::NEG_X, Vec2::Y, Vec2::NEG_Y];
 
-/// Whether one-sided `faces` cover a convex polygon from both sides. `is_in_wall` says whether a point is inside a wall.
-pub(crate) fn is_covered(polygon: &[Vec3], faces: &[[Vec3; 3]], is_in_wall: impl Fn(Vec3) -> bool) -> bool {
+/// Whether one-sided `faces` cover a convex polygon from both sides, but for cracks of 2 cm. Each runs counter-clockwise
+/// from the side that is drawn. `is_in_wall` says whether a point is inside a wall.
+pub fn is_covered(polygon: &[Vec3], faces: &[[Vec3; 3]], is_in_wall: impl Fn(Vec3) -> bool) -> bool {
     let Some(Plane { normal, .. }) = Plane::of_polygon(polygon) else { return false };
     // Along the polygon's first edge, across that, and out of its plane.
     let along = (polygon[1] - polygon[0]).normalize_or(normal.any_orthonormal_vector());
