@@ -10,7 +10,10 @@ use super::listing::blocks_in;
 use super::oriented_box::OrientedBox;
 use super::{Block, Identity, ListId, Object, PartFlags, Tables};
 use crate::block::{Leaf, ON_PLANE, RELIEF, Target};
-use crate::{Aabb, BlockId, CellId, CellIndex, Destination, Landcell, Location, Mesh, Transform, Viewpoint};
+use crate::{
+    Aabb, BlockId, CellId, CellIndex, Destination, Landcell, Location, Mesh, PortalIndex, Transform,
+    Viewpoint,
+};
 
 /// A triangle that is farther than this from all of a block's rooms, in metres, is outdoors.
 const WALL_REACH: f32 = 2.0;
@@ -179,12 +182,16 @@ impl Tables {
             let (cells, own) = (&built.cells, built.cells.partition.at(view.eye + offset));
             let near = OrientedBox::new(hull.moved(offset), Transform::IDENTITY);
             let is_doorway = |other: Destination| {
-                let (room, to) =
-                    if own.space == Destination::Outside { (other, own.space) } else { (own.space, other) };
                 let cell_of =
                     |space| if let Destination::Cell(number) = space { cells.index_of(number) } else { None };
-                let to = cell_of(to).map_or(Target::Outside, Target::Cell);
-                cell_of(room).into_iter().flat_map(|room| cells.portals_of(room)).any(|portal| {
+                let (room, to) = (cell_of(own.space), cell_of(other).map_or(Target::Outside, Target::Cell));
+                // Only a portal on the eye's side counts, since the back of a face leads one way.
+                let ways_in = built
+                    .buildings
+                    .iter()
+                    .filter(|_| room.is_none())
+                    .flat_map(|building| building.portals.rows().map(PortalIndex));
+                room.into_iter().flat_map(|room| cells.portals_of(room)).chain(ways_in).any(|portal| {
                     let (link, polygon) =
                         (built.portals.link[portal.index()], built.portals.placed_polygon(portal));
                     link.to == to
