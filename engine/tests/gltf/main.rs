@@ -13,6 +13,7 @@ mod lamps;
 mod looks;
 mod models;
 mod modular;
+mod oversized_portals;
 mod portals;
 mod rooms;
 mod scenes;

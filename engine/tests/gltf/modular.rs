@@ -36,9 +36,9 @@ impl Style {
         Self {
             size: [rng.u32(1..=2), rng.u32(1..=2), rng.u32(2..=3)],
             has_cellar: rng.bool(),
-            thickness: [0.0, 0.1, 0.3, 0.4][rng.usize(..4)],
+            thickness: [0.0, 0.1, 0.3, 0.6][rng.usize(..4)],
             crack: [0.0, 0.0, 0.02][rng.usize(..3)],
-            oversize: [0.0, 0.08][rng.usize(..2)],
+            oversize: [0.0, 0.08, 0.15, 0.3][rng.usize(..4)],
             leaks: rng.u8(..4) == 0,
         }
     }

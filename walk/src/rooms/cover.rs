@@ -13,20 +13,28 @@ pub(super) enum Cover {
     /// Only a skirt or a lip, which stops the flood and not the eye.
     Crack,
     Portal(u32),
-    /// Whether it shows from the face's own side, and from beyond. One sees through the back of a one-sided wall.
-    Wall([bool; 2]),
+    /// Each pair is for the face's own side, and for beyond.
+    Wall {
+        /// Whether it shows from there. One sees through the back of a one-sided wall.
+        shows: [bool; 2],
+        /// Whether it has a front there. Where two pieces touch, it has one on both sides.
+        fronts: [bool; 2],
+    },
 }
 
 impl Cover {
     /// Whether it parts two spaces and lets one see into the other.
     pub fn may_be_portal(self) -> bool {
-        !matches!(self, Self::Nothing | Self::Wall([true, true]))
+        !matches!(self, Self::Nothing | Self::Wall { shows: [true, true], .. })
     }
 
     /// What covers a place that has this and then another.
     fn and(self, other: Self) -> Self {
         match (self, other) {
-            (Self::Wall([a, b]), Self::Wall([c, d])) => Self::Wall([a | c, b | d]),
+            (Self::Wall { shows, fronts }, Self::Wall { shows: more_shows, fronts: more_fronts }) => {
+                let either = |[a, b]: [bool; 2], [c, d]: [bool; 2]| [a | c, b | d];
+                Self::Wall { shows: either(shows, more_shows), fronts: either(fronts, more_fronts) }
+            }
             (Self::Nothing, _) => other,
             _ => self,
         }
@@ -47,8 +55,9 @@ pub(super) fn covered<'a>(
     for surface in &near {
         if let Kind::Wall(sides) = surface.kind {
             let faces_in = surface.plane.normal.dot(inward) > 0.0;
-            let shows = [faces_in, !faces_in].map(|is_front| is_front || sides == Sides::Both);
-            lay(&surface.outline, surface.plane, Cover::Wall(shows), parts);
+            let fronts = [faces_in, !faces_in];
+            let shows = fronts.map(|is_front| is_front || sides == Sides::Both);
+            lay(&surface.outline, surface.plane, Cover::Wall { shows, fronts }, parts);
         }
     }
     for surface in &near {

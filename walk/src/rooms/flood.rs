@@ -19,6 +19,8 @@ const MAX_VOLUME: f64 = 250_000.0;
 /// A region that is thinner than this many units, or this share of its portal's width, is a doorway or the inside of
 /// a wall, and no room.
 const THIN: f32 = 0.25;
+/// The same for a region whose walls face away from it, and which a portal stands in and does not divide.
+const THIN_SOLID: f32 = 0.75;
 /// The share of a portal's largest opening that another needs to make rooms of its sides.
 const LEAST_SHARE: f32 = 0.1;
 /// How far from a room the insides of solids are told from the outdoors, in units.
@@ -33,7 +35,25 @@ pub(super) struct Region {
     pub volume: f32,
     /// Twice its volume over its surface, in metres. For a slab that is its thickness.
     pub thickness: f32,
+    /// Whether its walls mostly face away from it. Those of a solid do, but so do those of a room made from a cube.
+    pub faces_away: bool,
     pub room: Option<usize>,
+}
+
+/// The part of a portal that lies between two regions, or within one.
+struct Part {
+    /// The regions before it and behind it.
+    sides: [u32; 2],
+    area: f32,
+    /// Its largest window, and the leaf that has that.
+    window: Window,
+    leaf: u32,
+}
+
+impl Part {
+    fn divides(&self) -> bool {
+        self.sides[0] != self.sides[1]
+    }
 }
 
 /// What lies at a portal.
@@ -106,8 +126,14 @@ impl<'a> Flood<'a> {
             return OUTDOORS;
         }
         let windows = region.leaves.iter().flat_map(|&leaf| self.bsp.windows_of(leaf));
-        let surface: f32 =
-            windows.filter(|window| window.cover != Cover::Nothing).map(|window| window.area).sum();
+        let (mut surface, mut facing) = (0.0, 0.0);
+        for window in windows.filter(|window| window.cover != Cover::Nothing) {
+            surface += window.area;
+            if let Cover::Wall { fronts: [inward, outward], .. } = window.cover {
+                facing += window.area * (f32::from(inward) - f32::from(outward));
+            }
+        }
+        region.faces_away = facing < 0.0;
         region.thickness = if surface > 0.0 { 2.0 * region.volume / surface } else { 0.0 };
         self.regions.push(region);
         number
@@ -118,18 +144,48 @@ impl<'a> Flood<'a> {
         self.regions[region as usize].leaves.iter().flat_map(|&leaf| self.bsp.windows_of(leaf))
     }
 
+    /// Whether a region is the outdoors, a room, or at least `least` units thick. A portal whose `width`, in metres,
+    /// is under a unit stands in for the unit.
+    fn is_thick(&self, number: u32, least: f32, width: f32) -> bool {
+        let region = &self.regions[number as usize];
+        number == OUTDOORS
+            || region.room.is_some()
+            || region.thickness >= least * width.min(self.bsp.scene.unit as f32)
+    }
+
     /// Makes a region a room, unless it is the outdoors or too thin. `width` is that of its portal, in metres.
-    /// Gives whether it is a room or the outdoors.
-    pub fn make_room(&mut self, number: u32, width: f32) -> bool {
-        let region = &mut self.regions[number as usize];
+    pub fn make_room(&mut self, number: u32, width: f32) {
         if number != OUTDOORS
-            && region.room.is_none()
-            && region.thickness >= THIN * width.min(self.bsp.scene.unit as f32)
+            && self.regions[number as usize].room.is_none()
+            && self.is_thick(number, THIN, width)
         {
-            region.room = Some(self.rooms.len());
+            self.regions[number as usize].room = Some(self.rooms.len());
             self.rooms.push(number);
         }
-        number == OUTDOORS || region.room.is_some()
+    }
+
+    /// The parts of a portal that are in openings, the largest first. The rest of a portal that is too large is sunk in
+    /// the solids round its opening, or sticks out of them.
+    fn openings_among<'p>(&self, parts: &'p [Part], width: f32) -> Vec<&'p Part> {
+        let has_space = |part: &&Part| part.sides.iter().any(|&side| self.is_thick(side, THIN, width));
+        let mut parts: Vec<_> = parts.iter().filter(has_space).collect();
+        parts.sort_by(|a, b| b.area.total_cmp(&a.area));
+        let is_in_air = |part: &Part| part.sides.iter().any(|&side| !self.regions[side as usize].faces_away);
+        // Walls that face away are those of a room only if the portal has no likelier opening.
+        let is_sunk = |part: &Part| {
+            let is_likelier = |other: &&Part| {
+                is_in_air(other)
+                    && other.area >= LEAST_SHARE * part.area
+                    && (other.divides() || !part.divides())
+            };
+            let is_in_slab = !part.divides() && !self.is_thick(part.sides[0], THIN_SOLID, width);
+            !is_in_air(part) && (is_in_slab || parts.iter().any(is_likelier))
+        };
+        let mut rest = parts.iter().copied().skip_while(|part| is_sunk(part));
+        let Some(first) = rest.next() else { return Vec::new() };
+        let others =
+            rest.filter(|part| part.divides() && is_in_air(part) && part.area >= LEAST_SHARE * first.area);
+        [first].into_iter().chain(others).collect()
     }
 
     /// Floods from both sides of a portal, and makes rooms of what it closes off.
@@ -143,9 +199,7 @@ impl<'a> Flood<'a> {
         let mut leaves = self.bsp.leaves_beside(polygon.clone());
         leaves.sort_unstable();
         leaves.dedup();
-        // By the regions before and behind: the area between them, and its largest window with the leaf that has it.
-        let mut pairs: BTreeMap<[u32; 2], (f32, u32, Window)> = BTreeMap::new();
-        let mut workers = Vec::new();
+        let (mut parts, mut workers) = (BTreeMap::new(), Vec::new());
         for leaf in leaves {
             for row in self.bsp.find_windows(leaf).range() {
                 let window = self.bsp.windows[row];
@@ -158,34 +212,25 @@ impl<'a> Flood<'a> {
                     && edge_planes(polygon, plane.normal).all(|edge| edge.distance(at) >= 0.0);
                 if own.normal.dot(plane.normal) > 0.5 && (worker as usize == portal || is_over) {
                     workers.push(worker);
-                    let pair = pairs
-                        .entry([self.region(leaf), self.region(window.to)])
-                        .or_insert((0.0, leaf, window));
-                    pair.0 += window.area;
-                    if window.area > pair.2.area {
-                        (pair.1, pair.2) = (leaf, window);
+                    let sides = [self.region(leaf), self.region(window.to)];
+                    let part = parts.entry(sides).or_insert(Part { sides, area: 0.0, window, leaf });
+                    part.area += window.area;
+                    if window.area > part.window.area {
+                        (part.window, part.leaf) = (window, leaf);
                     }
                 }
             }
         }
-        let mut pairs: Vec<_> = pairs.into_iter().collect();
-        pairs.sort_by(|a, b| b.1.0.total_cmp(&a.1.0));
-        let (width, mut setting, mut largest) = (width(polygon) as f32, Setting::Covered, 0.0);
+        let (parts, width) = (parts.into_values().collect::<Vec<_>>(), width(polygon) as f32);
+        let openings = self.openings_among(&parts, width);
+        openings.iter().flat_map(|part| part.sides).for_each(|side| self.make_room(side, width));
         workers.sort_unstable();
         workers.dedup();
-        for (sides, (area, leaf, window)) in pairs {
-            if area >= LEAST_SHARE * largest
-                && sides.map(|side| self.make_room(side, width)).contains(&true)
-                && largest == 0.0
-            {
-                largest = area;
-                setting = match sides[0] == sides[1] {
-                    true => Setting::Bypassed([leaf, window.to], window.middle, plane),
-                    false => Setting::Parts(workers.clone()),
-                };
-            }
+        match openings.first() {
+            None => Setting::Covered,
+            Some(part) if part.divides() => Setting::Parts(workers),
+            Some(Part { window, leaf, .. }) => Setting::Bypassed([*leaf, window.to], window.middle, plane),
         }
-        setting
     }
 
     /// Floods all that lies round the rooms: the insides of their walls and furniture, and the pockets between those.

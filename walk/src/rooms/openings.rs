@@ -62,8 +62,10 @@ pub(super) fn find(flood: &Flood<'_>, spaces: &[Leaf], steps: &[usize]) -> Vec<O
             let (cause, sides, plane) = match window.cover {
                 Cover::Portal(portal) if is_first => (Cause::Portal(portal), [here, there], plane),
                 Cover::Crack if is_first => (Cause::Crack, [here, there], plane),
-                Cover::Wall([false, _]) => (Cause::Back, [here, there], plane),
-                Cover::Wall([_, false]) if there.is_none() => (Cause::Back, [there, here], plane.flipped()),
+                Cover::Wall { shows: [false, _], .. } => (Cause::Back, [here, there], plane),
+                Cover::Wall { shows: [_, false], .. } if there.is_none() => {
+                    (Cause::Back, [there, here], plane.flipped())
+                }
                 _ => continue,
             };
             let (plane, key) = match cause {

@@ -17,7 +17,8 @@ const OVERHEAD_WEIGHT: f32 = 4.0;
 /// By region: its space, in which a room's number is its index. `is_kept` says which rooms stay rooms.
 pub(super) fn assign(flood: &Flood<'_>, is_kept: &[bool]) -> Vec<Leaf> {
     let unit = flood.bsp.scene.unit as f32;
-    let has_back = |window: &Window| matches!(window.cover, Cover::Wall([false, _])) && !window.is_narrow;
+    let has_back =
+        |window: &Window| matches!(window.cover, Cover::Wall { shows: [false, _], .. }) && !window.is_narrow;
     let mut spaces: Vec<Option<Leaf>> = (0..)
         .zip(&flood.regions)
         .map(|(number, region)| match region.room {
@@ -35,7 +36,7 @@ pub(super) fn assign(flood: &Flood<'_>, is_kept: &[bool]) -> Vec<Leaf> {
 
     // A pocket that can be seen into is part of the space that sees most of it.
     let seen_through = |window: &Window| match window.cover {
-        Cover::Wall([_, true]) => None,
+        Cover::Wall { shows: [_, true], .. } => None,
         _ => (!window.is_narrow).then_some(window.area),
     };
     spread(flood, &mut spaces, seen_through, |_, neighbour| neighbour);
@@ -44,7 +45,9 @@ pub(super) fn assign(flood: &Flood<'_>, is_kept: &[bool]) -> Vec<Leaf> {
         |window: &Window| Some(window.area * if window.is_overhead { OVERHEAD_WEIGHT } else { 1.0 });
     spread(flood, &mut spaces, touching, |region, neighbour| {
         let has_wall = || {
-            flood.windows(region).any(|window| matches!(window.cover, Cover::Wall(_)) && !window.is_narrow)
+            flood
+                .windows(region)
+                .any(|window| matches!(window.cover, Cover::Wall { .. }) && !window.is_narrow)
         };
         Leaf { is_solid: neighbour.is_solid || has_wall(), ..neighbour }
     });
