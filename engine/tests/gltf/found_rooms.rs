@@ -97,6 +97,20 @@ fn a_room_with_more_cracks_than_a_cell_has_portals_is_seen_through_each() {
 }
 
 #[test]
+fn a_flat_mesh_that_is_nearly_named_as_a_portal_gets_a_warning() {
+    let warnings = |name: &str, faces: &[Face]| {
+        let mut file = Gltf::new();
+        file.add(name, faces, None);
+        file.level().warnings()
+    };
+    for name in ["south_portal", "south portal", "southPortal", "Portal.south", "south-portal_"] {
+        assert_says(&warnings(name, &[door()]), &[name, "name it \"south-portal\""]);
+    }
+    assert_eq!(warnings("magic portal-prop", &[door()]), "");
+    assert_eq!(warnings("stone portal", &cuboid([0.0; 3], [1.0; 3])), "");
+}
+
+#[test]
 fn a_dungeon_has_no_outdoors() {
     let mut file = Gltf::new();
     add_cottage(&mut file, false, cuboid, |_| None);

@@ -13,6 +13,7 @@ use super::geometry::Geometry;
 use super::markers::MarkerTest;
 use super::meshes::{Meshes, NodeMesh};
 use super::nodes::{local_transform, top_nodes};
+use super::portal_shape::mended_name;
 use crate::files::Warnings;
 
 /// How far from the file's origin a level reaches, in metres.
@@ -275,6 +276,17 @@ impl<'a> NodeSorter<'a, '_> {
                     .add(format_args!("node {name:?}"), "is skipped; put a bound beneath its room"),
             }
         } else if !geometry.0.is_empty() {
+            if instance == 0
+                && context.prop.is_none()
+                && context.leaf.is_none()
+                && without_ending(name, "-room").is_none()
+                && let Some(mended) = mended_name(name, geometry)
+            {
+                let fault = format_args!(
+                    "is drawn, and is no portal; name it {mended:?} if it is an opening, or else end its name with -prop"
+                );
+                self.warnings.add(format_args!("node {name:?}"), fault);
+            }
             let piece = Placed {
                 name: context.prop.as_deref().unwrap_or(name).into(),
                 geometry: Rc::clone(geometry),

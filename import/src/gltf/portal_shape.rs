@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use framewalk_walk::block::{SHAPE_TOLERANCE, convex_outline, with_few_corners};
 use framewalk_walk::geometry::{edges, fan};
+use framewalk_walk::names::without_ending;
 use framewalk_walk::{Invalid, Plane, require};
 use glam::{DVec2, Vec3};
 
@@ -28,6 +29,19 @@ pub fn all(portals: &[(String, Geometry)], faults: &mut Vec<Invalid>) -> Result<
         );
     }
     Ok(portals.iter().filter_map(|(name, geometry)| PortalShape::new(name, geometry, faults)).collect())
+}
+
+/// The name that a mesh needs to be a portal, if it is flat and has the word in its name, but not as the ending.
+pub fn mended_name(name: &str, geometry: &Geometry) -> Option<String> {
+    const WORD: &str = "portal";
+    let at = name.to_ascii_lowercase().rfind(WORD).filter(|_| without_ending(name, "-portal").is_none())?;
+    let faces = geometry.triangles().map(|(triangle, _)| triangle);
+    let plane = Plane::of_polygon(&faces.max_by(|&a, &b| area(a).length().total_cmp(&area(b).length()))?)?;
+    let ends =
+        [&name[..at], &name[at + WORD.len()..]].map(|end| end.trim_matches(|c: char| !c.is_alphanumeric()));
+    let own: Vec<_> = ends.into_iter().filter(|end| !end.is_empty()).collect();
+    let own = if own.is_empty() { "NAME".into() } else { own.join("-") };
+    geometry.points().all(|point| plane.distance(point).abs() <= SHAPE_TOLERANCE).then(|| own + "-portal")
 }
 
 /// A portal's polygon, before the rooms on its sides have been found.

@@ -38,8 +38,10 @@ pub fn check(block: &BlockGeometry<'_>, findings: &mut Findings) {
             0 => String::new(),
             count => format!(", nor to the {count} beyond it"),
         };
+        let eye = block.rooms[group[0].index()].eyes.first();
+        let place = block.spelled(eye.copied().unwrap_or_else(|| cells.bounds[group[0].index()].center()));
         let fault = format_args!(
-            "is unreachable: no chain of portals leads to it from {origin}{others}; add a portal, or remove the room"
+            "is unreachable: no chain of portals leads to it from {origin}{others}; it is at {place}; add a portal, or remove the room"
         );
         findings.faults.push(Kind::Unreachable, Invalid::new(block.cell_name(group[0]), fault));
         group.iter().for_each(|&cell| findings.blame(Kind::Unreachable, Subject::Cell(block.cell_id(cell))));

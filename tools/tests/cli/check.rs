@@ -133,7 +133,10 @@ fn an_unreachable_room() {
     let mut house = House::gltf();
     house.delete("bedroom-door-portal");
     house.delete("bedroom-window-portal");
-    house.assert_fault(&["bedroom: is unreachable", "add a portal"]);
+    let line = house.assert_fault(&["bedroom: is unreachable", "add a portal"]);
+    let place = line.split_once("it is at (").unwrap().1.split_once(')').unwrap().0;
+    let place: Vec<f32> = place.split(", ").map(|number| number.parse().unwrap()).collect();
+    assert!((1.3..=4.7).contains(&place[0]) && (0.0..=3.7).contains(&place[1]), "{line}");
 }
 
 #[test]
