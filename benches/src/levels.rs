@@ -1,6 +1,6 @@
-//! Opening a glTF level whose rooms are found from its portals: one copy of it, ten, and a hundred.
+//! Opening a glTF level whose rooms are found from its portals, in streets of copies.
 //!
-//! The level is the example house, or the `.glb` that `FRAMEWALK_LEVEL` names. An iteration reads the file and
+//! It is the example house, or up to a hundred copies of the `.glb` that `FRAMEWALK_LEVEL` names. An iteration reads the file and
 //! publishes its blocks. The throughput is in copies, so it stays level if the time grows linearly.
 
 use std::time::Duration;
@@ -23,11 +23,15 @@ fn main() {
         .nresamples(10_000)
         .without_plots()
         .configure_from_args();
-    let level = std::fs::read(std::env::var_os("FRAMEWALK_LEVEL").unwrap_or(HOUSE.into()));
-    let level = level.expect("the level can be read");
+    let (level, counts) = match std::env::var_os("FRAMEWALK_LEVEL") {
+        Some(path) => (path, &[1, 10, 100][..]),
+        // A hundred furnished houses, ten times over, would take longer than all the other benches.
+        None => (HOUSE.into(), &[1, 4][..]),
+    };
+    let level = std::fs::read(level).expect("the level can be read");
     let folder = tempfile::tempdir().expect("there is a folder for temporary files");
     let mut group = criterion.benchmark_group("level");
-    for count in [1, 10, 100] {
+    for &count in counts {
         let path = folder.path().join(format!("{count}.glb"));
         std::fs::write(&path, copies(&level, count)).expect("the folder can be written");
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(count as u64));
