@@ -62,7 +62,7 @@ pub struct Args {
     /// Also time the same poses with other options or in another world, as in --against '--occlusion off'
     #[arg(long, value_name = "[WORLD] OPTIONS", allow_hyphen_values = true, value_parser = other)]
     against: Option<Other>,
-    /// Also time the same world with N more lamps, in rooms that no pose sees
+    /// Also time the same world with N more lamps, in rooms whose light no pose sees
     #[arg(long, value_name = "N", conflicts_with = "against", value_parser = clap::value_parser!(u32).range(1..=100_000))]
     hidden_lamps: Option<u32>,
 }
