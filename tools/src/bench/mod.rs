@@ -107,8 +107,13 @@ pub fn run(args: &Args, options: &WalkOptions) -> Result<()> {
         poses.iter().try_for_each(|pose| opened.approach(pose))?;
         anyhow::Ok((opened.world, poses))
     });
-    let (world, poses) = &opened?;
+    let (mut world, poses) = opened?;
     ensure!(!poses.is_empty(), "there is no pose to time; add one, or leave out --poses");
+    if args.hidden_lamps.is_some() {
+        // Both sides have their blocks replaced, so that only the lamps differ.
+        hidden_lamps::add(&mut world, &poses, 0).context("--hidden-lamps")?;
+    }
+    let (world, poses) = (&world, &poses);
     let counts = count(world, poses)?;
     let other = match (&args.against, args.hidden_lamps) {
         (Some(other), _) => Some(other.open(&args.world, poses).context("--against")?),

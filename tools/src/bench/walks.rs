@@ -82,8 +82,11 @@ pub fn measure(world: &World, other: Option<&World>, sampler: Sampler, figures: 
     contenders.retain(|&(_, (walk, _))| applies(walk));
     sampler.sample(&contenders, figures, |(walk, step), camera| {
         walks.walker.timings = step.map(|_| Timings::default());
-        if walk == Walk::Sun {
-            walks.run(Walk::Shared, camera)?;
+        match walk {
+            Walk::Sun => walks.run(Walk::Shared, camera)?,
+            // The first world is in the caches from its other contenders' turns.
+            Walk::Other if !sampler.cold => walks.run(walk, camera)?,
+            _ => {}
         }
         let whole = timed(|| walks.run(walk, camera))?;
         Ok(step.zip(walks.walker.timings.take()).map_or(whole, |(step, timings)| step(timings)))
