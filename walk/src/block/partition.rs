@@ -165,7 +165,7 @@ impl Partition {
         true
     }
 
-    /// Visits the leaves that a triangle of a wall or of a thing on it may be seen from: those within [`RELIEF`] of it.
+    /// Visits the leaves that a triangle of a wall or of a thing on it may be seen from: those within `RELIEF` of it.
     pub fn visit_beside(&self, triangle: [Vec3; 3], mut visit: impl FnMut(Leaf)) {
         let mut pending: SmallVec<[(Branch, Polygon); 16]> = smallvec![(self.root(), triangle[..].into())];
         while let Some((branch, polygon)) = pending.pop() {
