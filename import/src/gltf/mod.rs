@@ -127,10 +127,19 @@ pub fn read_with_materials(
     path: impl AsRef<Path>,
     restyle: impl FnMut(&mut MaterialDesc),
 ) -> Result<GltfFile, FileError> {
-    let (path, restyle, mut warnings) = (path.as_ref(), RefCell::new(restyle), Warnings::default());
-    let file = import(Document::open(path)?, &|desc| restyle.borrow_mut()(desc), &mut warnings);
-    let file = file.map_err(|fault| FileError::new(path, fault))?;
-    Ok(GltfFile { warnings: warnings.into_list(path), ..file })
+    let (file, warnings) = read_as(path.as_ref(), restyle, import)?;
+    Ok(GltfFile { warnings, ..file })
+}
+
+/// Opens a file, and gives what `import` makes of it, with its warnings. Those and its fault name the file.
+fn read_as<T>(
+    path: &Path,
+    restyle: impl FnMut(&mut MaterialDesc),
+    import: impl FnOnce(Document, Restyle<'_>, &mut Warnings) -> Result<T, Invalid>,
+) -> Result<(T, Vec<Warning>), FileError> {
+    let (restyle, mut warnings) = (RefCell::new(restyle), Warnings::default());
+    let made = import(Document::open(path)?, &|desc| restyle.borrow_mut()(desc), &mut warnings);
+    Ok((made.map_err(|fault| FileError::new(path, fault))?, warnings.into_list(path)))
 }
 
 fn import(

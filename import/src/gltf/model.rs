@@ -1,6 +1,5 @@
 //! A whole file as one model: a part for each mesh, with the nodes and clips that move them.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
@@ -62,10 +61,8 @@ pub fn read_model_with_materials(
     path: impl AsRef<Path>,
     restyle: impl FnMut(&mut MaterialDesc),
 ) -> Result<ModelFile, FileError> {
-    let (path, restyle, mut warnings) = (path.as_ref(), RefCell::new(restyle), Warnings::default());
-    let model = import(Document::open(path)?, &|desc| restyle.borrow_mut()(desc), &mut warnings);
-    let model = model.map_err(|fault| FileError::new(path, fault))?;
-    Ok(ModelFile { model, warnings: warnings.into_list(path) })
+    let (model, warnings) = super::read_as(path.as_ref(), restyle, import)?;
+    Ok(ModelFile { model, warnings })
 }
 
 fn import(mut document: Document, restyle: Restyle<'_>, warnings: &mut Warnings) -> Result<Model, Invalid> {
