@@ -55,7 +55,7 @@ impl Default for Atmosphere {
 }
 
 impl Atmosphere {
-    /// Under modern rules, a sun of this length shows a white surface as white. Retail's is added to the ambient light as
+    /// Under modern rules, a sun of this length gives a linear light of 1. Retail's is added to the ambient light as
     /// an sRGB value, and so a sunlit wall is about as bright under both.
     pub const WHITE_SUN: f32 = 0.5;
 
